@@ -1,0 +1,1 @@
+"""Attacks, the edits they return, and their registry."""

@@ -1,0 +1,56 @@
+"""Where mrcbench keeps things, and writing that never leaves half a file."""
+
+import os
+import secrets
+from pathlib import Path
+
+from mrcbench.base.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+def home() -> Path:
+    """The folder of caches."""
+    if chosen := os.environ.get("MRCBENCH_HOME"):
+        return Path(chosen).expanduser()
+    import platformdirs
+
+    return platformdirs.user_cache_path("mrcbench")
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def check_writable(path: Path) -> None:
+    """Refuse a hopeless output path before long work starts."""
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is not a regular file. Give the name of a file to write.")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"Cannot write {path}: {folder} is not a writable folder.")
+
+
+def write_output(path: Path, content: bytes, force: bool = False) -> None:
+    """Write a file that the user named. Different content already there is kept unless `force`."""
+    check_writable(path)
+    if not force and path.exists() and path.read_bytes() != content:
+        raise InputError(f"{path} exists with other content. Choose another name, or add --force.")
+    write_atomically(path, content)

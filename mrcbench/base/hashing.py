@@ -1,0 +1,12 @@
+"""Content hashes. Stored sets, runs and caches depend on these exact values."""
+
+import hashlib
+
+import msgspec
+
+_encode = msgspec.json.Encoder(order="deterministic").encode
+
+
+def digest(*parts: object) -> str:
+    """A 96-bit hash of JSON-like values, the same on every machine."""
+    return hashlib.sha256(_encode(parts)).hexdigest()[:24]

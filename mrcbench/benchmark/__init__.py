@@ -1,0 +1,1 @@
+"""Suites, sets, the runner, metrics, statistics and the run format."""

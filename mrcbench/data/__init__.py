@@ -1,0 +1,1 @@
+"""Examples, the file formats they come in, and the task registry."""

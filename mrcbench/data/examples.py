@@ -1,0 +1,78 @@
+"""The three kinds of question."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import ClassVar, NamedTuple
+
+from mrcbench.base.hashing import digest
+
+Answer = str | int | bool
+"""A span's text ("" to abstain), an option's index, or yes (True) or no."""
+
+
+class Form(StrEnum):
+    SPAN = "span"
+    CHOICE = "choice"
+    YES_NO = "yes_no"
+
+
+class Span(NamedTuple):
+    text: str
+    start: int
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Example:
+    form: ClassVar[Form]
+    id: str
+    context: str
+    question: str
+    title: str = ""
+    options: tuple[str, ...] = ()
+
+    @property
+    def gold(self) -> tuple[Answer, ...]:
+        """Every accepted answer; none if the question is unanswerable."""
+        raise NotImplementedError
+
+    @cached_property
+    def key(self) -> str:
+        """The content hash, which ignores the id, the title and the order of accepted answers."""
+        return digest(self.form, self.context, self.question, self.options, sorted(self.gold))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpanExample(Example):
+    form = Form.SPAN
+    answers: tuple[Span, ...]
+    aliases: tuple[str, ...] = ()
+    """Accepted answers that have no span."""
+
+    @property
+    def gold(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*(span.text for span in self.answers), *self.aliases]))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChoiceExample(Example):
+    form = Form.CHOICE
+    label: int
+
+    @property
+    def gold(self) -> tuple[int]:
+        return (self.label,)
+
+
+@dataclass(frozen=True, kw_only=True)
+class YesNoExample(Example):
+    form = Form.YES_NO
+    label: bool
+
+    @property
+    def gold(self) -> tuple[bool]:
+        return (self.label,)

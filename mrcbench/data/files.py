@@ -1,0 +1,166 @@
+"""Records from files, folders and archives. The content tells the format, since names often do not."""
+
+import gzip
+import io
+import re
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from mrcbench.base.errors import InputError, first_line
+from mrcbench.base.progress import note
+from mrcbench.data.documents import json_records
+from mrcbench.data.records import Record, make_record, names_a_question
+from mrcbench.data.tables import csv_rows, workbook_rows
+
+MAX_BYTES = 2**31
+"""The most that a file or archive may hold, expanded."""
+
+_DATA_SUFFIXES = {"", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".parquet", ".xlsx", ".gz"}
+_SPLITS = {"train": "train", "test": "test"} | dict.fromkeys(("dev", "val", "valid", "validation"), "dev")
+_HEADER = "a passage (context) and a question column"
+
+Members = dict[str, bytes]
+
+
+def read_records(path: Path, split: str | None = None) -> tuple[list[Record], str | None]:
+    """The records at `path`, and the name of their split if there was a choice of several."""
+    try:
+        members = _folder(path) if path.is_dir() else _unpack(str(path), _read_file(path))
+    except (OSError, EOFError, zlib.error, tarfile.TarError, zipfile.BadZipFile) as error:
+        raise InputError(f"Cannot read {path}: {first_line(error)}. Check the file, or fetch it again.") from None
+    member_splits = {member: _split_of(member) for member in members}
+    if chosen := _choose_split(path, member_splits.values(), split):
+        members = {member: content for member, content in members.items() if member_splits[member] == chosen}
+    records = [
+        record for member in sorted(members) for record in _parse(str(path / member), members[member])
+    ]
+    row_splits = [canonical_split(str(record.fields.get("split", ""))) for record in records]
+    if not chosen and (chosen := _choose_split(path, row_splits, split)):
+        records = [record for record, name in zip(records, row_splits, strict=True) if name == chosen]
+    return records, chosen
+
+
+def canonical_split(name: str) -> str:
+    return _SPLITS.get(name.lower(), name)
+
+
+def decode_text(name: str, content: bytes) -> str:
+    try:
+        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f'{name}, line {line}: not UTF-8 text. Save it with the UTF-8 encoding ("CSV UTF-8" in Excel).'
+        ) from None
+
+
+def _split_of(member: str) -> str:
+    for part in PurePosixPath(member).parts:
+        words = {_SPLITS[word] for word in re.split(r"[^a-z]+", part.lower()) if word in _SPLITS}
+        if len(words) == 1:
+            return words.pop()
+    return ""
+
+
+def _choose_split(path: Path, found: Iterable[str], wanted: str | None) -> str | None:
+    splits = sorted(set(found) - {""})
+    if wanted and canonical_split(wanted) in splits:
+        return canonical_split(wanted)
+    if not splits or (not wanted and len(splits) == 1):
+        return None
+    if not wanted and "test" in splits:
+        note(f"{path} holds the splits {', '.join(splits)}. Using test; PATH:SPLIT chooses another.")
+        return "test"
+    raise InputError(f"{path} holds the splits {', '.join(splits)}. Choose one, as in {path}:{splits[0]}.")
+
+
+def _check_size(name: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{name} holds more than {MAX_BYTES >> 20} MiB, the limit. Split it into smaller files.")
+
+
+def _read_file(path: Path) -> bytes:
+    _check_size(str(path), path.stat().st_size)
+    return _gunzip(str(path), path.read_bytes())
+
+
+def _gunzip(name: str, content: bytes) -> bytes:
+    if not content.startswith(b"\x1f\x8b"):
+        return content
+    expanded = io.BytesIO()
+    with gzip.open(io.BytesIO(content)) as stream:
+        while block := stream.read(1 << 24):
+            _check_size(name, expanded.tell() + len(block))
+            expanded.write(block)
+    return expanded.getvalue()
+
+
+def _is_data(member: str) -> bool:
+    path = PurePosixPath(member)
+    hidden = any(part.startswith((".", "__MACOSX", "~$")) and part != ".." for part in path.parts)
+    about = path.stem.lower() in ("readme", "license", "licence", "source_list", "use_items")
+    return not hidden and not about and path.suffix.lower() in _DATA_SUFFIXES
+
+
+def _folder(path: Path) -> Members:
+    names = (file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file())
+    return {name: _read_file(path / name) for name in names if _is_data(name)}
+
+
+def _unpack(name: str, content: bytes) -> Members:
+    """An archive's data files, read in memory so that nothing is ever written. Other files stand alone."""
+    streams: Iterable[tuple[str, IO[bytes] | None]]
+    if content[257:262] == b"ustar":
+        with tarfile.open(fileobj=io.BytesIO(content)) as tar:
+            files = [member for member in tar if member.isfile()]
+            _check_size(name, sum(member.size for member in files))
+            streams = ((member.name, tar.extractfile(member)) for member in files)
+            return _read_members(name, streams)
+    if content.startswith(b"PK\x03\x04"):
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+            _check_size(name, sum(entry.file_size for entry in entries))
+            if any(entry.flag_bits & 1 for entry in entries):
+                raise InputError(f"{name} is protected by a password. Unpack it and give the folder.")
+            if "xl/workbook.xml" not in archive.namelist():
+                return _read_members(name, ((entry.filename, archive.open(entry)) for entry in entries))
+    return {"": content}
+
+
+def _read_members(name: str, streams: Iterable[tuple[str, IO[bytes] | None]]) -> Members:
+    members = {}
+    size = 0
+    for member, stream in streams:
+        if stream and _is_data(member):
+            members[member] = _gunzip(name, stream.read())
+            size += len(members[member])
+            _check_size(name, size)
+    return members
+
+
+def _parse(name: str, content: bytes) -> Iterator[Record]:
+    if content.startswith(b"PAR1"):
+        return _parquet_records(name, content)
+    if content.startswith(b"PK\x03\x04"):
+        rows = workbook_rows(name, content, names_a_question, _HEADER)
+    else:
+        text = decode_text(name, content)
+        if re.match(r"\s*([\[{]|$)", text):
+            return json_records(name, text)
+        rows = csv_rows(name, text, names_a_question, _HEADER)
+    return (make_record(where, row) for where, row in rows)
+
+
+def _parquet_records(name: str, content: bytes) -> Iterator[Record]:
+    import pyarrow
+    import pyarrow.parquet
+
+    try:
+        rows = pyarrow.parquet.ParquetFile(io.BytesIO(content)).read().to_pylist()
+    except (pyarrow.ArrowException, OSError) as error:
+        raise InputError(f"{name}: not valid Parquet ({first_line(error)}). Fetch it again.") from None
+    return (make_record(f"{name}, row {number}", row) for number, row in enumerate(rows, 1))

@@ -1,0 +1,87 @@
+"""Options and their labels. A label column is read one way throughout, and never guessed."""
+
+import string
+from collections.abc import Callable, Sequence
+
+from mrcbench.data.records import Record, listed
+
+Options = tuple[str, ...]
+
+
+def options_of(record: Record) -> Options:
+    given = listed(record.fields.get("options"))
+    if isinstance(given, dict):
+        given = given.get("text", list(given.values()))
+    if not isinstance(given, list) or len(given) < 2:
+        raise record.error('needs two or more options: a list like ["red", "blue"], or columns A, B, C and so on.')
+    return tuple(record.as_text(option, "option").strip() for option in given)
+
+
+def _by_letter(label: str, options: Options) -> int | None:
+    letter = label.lower().removeprefix("option").strip("(). _")
+    return string.ascii_lowercase.find(letter) if len(letter) == 1 else None
+
+
+def _by_text(label: str, options: Options) -> int | None:
+    if label in options:
+        return options.index(label)
+    folded = [option.casefold() for option in options]
+    return folded.index(label.casefold()) if label.casefold() in folded else None
+
+
+def _from_zero(label: str, options: Options) -> int | None:
+    digits = label.removesuffix(".0")
+    return int(digits) if digits.isdecimal() and len(digits) < 6 else None
+
+
+def _from_one(label: str, options: Options) -> int | None:
+    number = _from_zero(label, options)
+    return None if number is None else number - 1
+
+
+_READINGS: dict[str, Callable[[str, Options], int | None]] = {
+    "letters": _by_letter,
+    "numbers that count from 0": _from_zero,
+    "numbers that count from 1": _from_one,
+    "the options' text": _by_text,
+}
+
+
+def choice_labels(records: Sequence[Record], options: Sequence[Options]) -> list[int]:
+    """The index of each record's right option."""
+    labels = [_label_text(record) for record in records]
+    readings = {}
+    for name, read in _READINGS.items():
+        indices = (read(label, some) for label, some in zip(labels, options, strict=True))
+        readings[name] = [
+            index if index is not None and 0 <= index < len(some) else -1
+            for index, some in zip(indices, options, strict=True)
+        ]
+    declared = "numbers that count from 0"
+    if all(record.fields.get("label_is_index") for record in records):
+        # An index, unless the whole column shows that it counts from 1.
+        if -1 not in readings[declared] or -1 in readings["numbers that count from 1"] or len(records) == 1:
+            readings = {declared: readings[declared]}
+    fitting = {name: indices for name, indices in readings.items() if -1 not in indices}
+    if not fitting:
+        name, indices = min(readings.items(), key=lambda reading: reading[1].count(-1))
+        row = indices.index(-1)
+        raise records[row].error(
+            f"the label {labels[row]!r:.60} names none of its {len(options[row])} options, "
+            f"with the labels read as {name}. Give every label the same way, best as a letter."
+        )
+    first, *others = fitting.values()
+    if any(indices != first for indices in others):
+        raise records[0].error(
+            f"the labels could be {' or '.join(fitting)}. "
+            "Write them as letters (A, B, ...), or name the column label_index and count from 0."
+        )
+    return first
+
+
+def _label_text(record: Record) -> str:
+    label = record.fields.get("label", record.fields.get("answers", ""))
+    text = record.as_text(label, "label").strip()
+    if not text:
+        raise record.error("has no label, so it cannot be scored. Give the right option in a label column.")
+    return text

@@ -1,0 +1,93 @@
+"""From what the user typed after --task to a loaded task."""
+
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from mrcbench.base.errors import InputError, unknown
+from mrcbench.base.files import PathLike
+from mrcbench.base.progress import note
+from mrcbench.data.catalog import TASKS
+from mrcbench.data.examples import Form
+from mrcbench.data.fetching import hub_records, local_copy, split_records
+from mrcbench.data.files import canonical_split, read_records
+from mrcbench.data.parsing import parse_examples
+from mrcbench.data.records import Record
+from mrcbench.data.sample import SAMPLE_TASKS, sample_records
+from mrcbench.data.tasks import Hub, Task
+
+_HUB_DATASET = re.compile(r"(\w[\w.-]*/[\w.-]+)(?::(?:([^/]+)/)?([\w-]+))?")
+_FILE_SUFFIX = re.compile(r"\.(jsonl?|[ct]sv|txt|parquet|xlsx|gz|tgz|tar|zip)\b", re.IGNORECASE)
+
+
+def load_task(given: PathLike) -> Task:
+    """A registered NAME[:SPLIT], a PATH[:SPLIT], or a hub dataset as OWNER/NAME[:[CONFIG/]SPLIT]."""
+    text = os.fspath(given)
+    name, _, split = text.partition(":")
+    if isinstance(given, str):
+        if text in SAMPLE_TASKS:
+            return _own_data(text, text, sample_records(SAMPLE_TASKS[text]))
+        if name in TASKS:
+            return _registered(name, split or TASKS[name].default_split)
+    if Path(text).expanduser().exists():
+        return _from_path(Path(text).expanduser(), None)
+    path, _, split = text.rpartition(":")
+    if path and Path(path).expanduser().exists():
+        return _from_path(Path(path).expanduser(), split)
+    is_file_name = _FILE_SUFFIX.search(text)
+    if (match := _HUB_DATASET.fullmatch(text)) and not is_file_name:
+        return _own_data(text, text, hub_records(Hub(match[1], match[3] or "validation", match[2])))
+    if is_file_name or os.sep in text:
+        raise InputError(f"There is no file or folder {text}. Check the path.")
+    raise unknown("task", name, [*TASKS.names(), *SAMPLE_TASKS])
+
+
+def tasks_at_hand() -> list[str]:
+    """The registered tasks whose default split needs no download."""
+    return [name for name in TASKS.names() if local_copy(TASKS[name].splits[TASKS[name].default_split])]
+
+
+def registered_form(name: str) -> Form:
+    return TASKS[name].form
+
+
+def _registered(name: str, split_name: str) -> Task:
+    info = TASKS[name]
+    if split_name not in info.splits:
+        split_name = canonical_split(split_name)
+    if split_name not in info.splits:
+        raise unknown(f"split of {name}", split_name, info.splits)
+    split = info.splits[split_name]
+    name = name if split_name == info.default_split else f"{name}:{split_name}"
+    records = split_records(name, split_name, split, info.source)
+    if split.id_prefix:
+        for index, record in enumerate(records):
+            record.fields.setdefault("id", f"{split.id_prefix}{index}")
+    task = _own_data(name, name, records)
+    if task.form is not info.form:
+        raise records[0].error(f"holds {task.form} questions, but {name} is a {info.form} task. Replace the file.")
+    if split.count not in (None, len(task.examples)):
+        note(f"{name} has {len(task.examples):,} questions here, where the official split has {split.count:,}.")
+    return replace(
+        task,
+        has_unanswerable=info.has_unanswerable or task.has_unanswerable,
+        cluster=info.cluster,
+        language=split.language,
+        expected_count=split.count,
+    )
+
+
+def _from_path(path: Path, split: str | None) -> Task:
+    records, chosen = read_records(path, split)
+    if split and not chosen:
+        raise InputError(f"{path} has no splits. Leave out ':{split}'.")
+    name = Path(os.path.normpath(path.absolute())).name
+    if name in TASKS or name in SAMPLE_TASKS:
+        name = f"./{name}"
+    return _own_data(f"{name}:{chosen}" if chosen else name, str(path), records)
+
+
+def _own_data(name: str, source: str, records: list[Record]) -> Task:
+    examples = parse_examples(source, records)
+    return Task(name=name, examples=examples, has_unanswerable=not all(example.gold for example in examples))

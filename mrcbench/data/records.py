@@ -1,0 +1,121 @@
+"""One question as a file gives it, under the usual names for its fields."""
+
+import ast
+import json
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from mrcbench.base.errors import InputError
+
+# For each field, the column names that mean it. Where a file has several, the first wins.
+_SYNONYMS = {
+    "id": ("id", "qid", "question_id", "id_string", "idx", "uid"),
+    "context": ("context", "passage", "paragraph", "article", "story", "document", "text"),
+    "question": ("question", "query", "question_text"),
+    "options": ("options", "choices", "candidates"),
+    "answers": ("answers", "answer", "answer_text", "correct_answer", "gold_answer", "gold"),
+    "label": ("label_index", "label", "hard_label", "answer_key", "correct_option", "correct"),
+    "answer_start": ("answer_start", "start"),
+    "aliases": ("aliases",),
+    "detected_answers": ("detected_answers",),
+    "is_impossible": ("is_impossible", "unanswerable"),
+    "title": ("title",),
+    "passage_id": ("example_id",),
+    "split": ("split",),
+    "subset": ("subset",),
+}
+_OPTION_COLUMN = re.compile(r"(?:option|choice|answer)_?([a-z]|\d+)|([a-j])")
+_LITERAL = re.compile(r"""[\[{]\s*(?:["'{].*)?[\]}]""", re.DOTALL)
+_TRUTH = {"yes": True, "true": True, "y": True, "t": True, "1": True}
+_TRUTH |= {"no": False, "false": False, "n": False, "f": False, "0": False}
+
+
+class Record(NamedTuple):
+    where: str
+    fields: dict[str, Any]
+
+    def error(self, problem: str) -> InputError:
+        return InputError(f"{self.where}: {problem}")
+
+    def text(self, field: str) -> str:
+        """A field that must hold some text."""
+        value = self.fields.get(field)
+        if value is None or not (text := self.as_text(value, field)).strip():
+            names = ", ".join(_SYNONYMS[field][:4])
+            raise self.error(f"the {field} is missing or empty. Give it in a column named one of: {names}.")
+        return text
+
+    def as_text(self, value: object, field: str) -> str:
+        if isinstance(value, float) and value.is_integer():
+            return str(int(value))
+        if not isinstance(value, str | int | float):
+            raise self.error(f"the {field} must be text, not {value!r:.60}.")
+        text = str(value)
+        if not text.isascii():
+            try:
+                text.encode()
+            except UnicodeEncodeError:
+                raise self.error(f"the {field} holds half of a surrogate pair. Remove it.") from None
+        return text
+
+
+def truth(value: object) -> bool | None:
+    """Yes or no, in any of the usual spellings; None for anything else."""
+    return _TRUTH.get(str(value).strip().lower().removesuffix(".0").rstrip("."))
+
+
+def column_name(header: object) -> str:
+    return re.sub(r"[\s_-]+", "_", str(header).strip().lower())
+
+
+@lru_cache(maxsize=64)
+def _columns(headers: tuple[str, ...]) -> tuple[dict[str, str], list[str]]:
+    """Which header holds each field, and the headers that hold one option each."""
+    named = {column_name(header): header for header in headers}
+    fields = {}
+    for field, synonyms in _SYNONYMS.items():
+        if found := next((name for name in synonyms if name in named), None):
+            fields[field] = named[found]
+    marks = {
+        (match[1] or match[2]).zfill(4): header
+        for name, header in named.items()
+        if (match := _OPTION_COLUMN.fullmatch(name))
+    }
+    return fields, [marks[mark] for mark in sorted(marks)] if len(marks) > 1 else []
+
+
+def names_a_question(headers: Iterable[str]) -> bool:
+    return {"context", "question"} <= _columns(tuple(headers))[0].keys()
+
+
+def make_record(where: str, row: Mapping[str, Any]) -> Record:
+    columns, option_columns = _columns(tuple(row))
+    fields = {field: row[header] for field, header in columns.items() if row[header] is not None}
+    if "options" not in fields and option_columns:
+        options = [row[header] for header in option_columns]
+        while options and options[-1] in (None, ""):
+            options.pop()
+        fields["options"] = options
+    if "options" not in fields and "label" in fields and isinstance(fields.get("answers"), list):
+        fields["options"] = fields.pop("answers")  # ReClor's layout.
+    if "label" in fields:
+        # Typed data follows the documented layout, in which an integer label is an index.
+        is_typed = type(fields["label"]) is int and isinstance(row.get(columns.get("options", "answers")), list)
+        fields["label_is_index"] = is_typed or column_name(columns["label"]) == "label_index"
+    return Record(where, fields)
+
+
+def listed(value: Any) -> Any:
+    """A cell that spells out a list of strings or an object, as JSON or Python prints them, parsed."""
+    if isinstance(value, str) and _LITERAL.fullmatch(value.strip()):
+        try:
+            return json.loads(value)
+        except (ValueError, RecursionError):
+            # NumPy prints lists without commas, and Python would join such strings into one.
+            if not re.search(r"""['"]\s+['"]""", value):
+                with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                    return ast.literal_eval(value.strip())
+    return value

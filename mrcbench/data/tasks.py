@@ -1,0 +1,93 @@
+"""What is known about a dataset, and a loaded split of it."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+from mrcbench.base.hashing import digest
+from mrcbench.data.examples import Example, Form
+
+
+class Cluster(StrEnum):
+    """The unit that statistics treat as independent."""
+
+    ARTICLE = "article"
+    PASSAGE = "passage"
+    QUESTION = "question"
+
+
+@dataclass(frozen=True)
+class Hub:
+    dataset: str
+    split: str
+    config: str | None = None
+    subset: str | None = None
+    """Only the rows with this value in their `subset` column."""
+
+
+@dataclass(frozen=True)
+class Split:
+    count: int | None
+    """How many questions the official split has."""
+    files: tuple[str, ...] = ()
+    """Paths under MRCBENCH_DATA. The first that exists is read."""
+    hub: Hub | None = None
+    url: str | None = None
+    id_prefix: str | None = None
+    """Upstream ids are this prefix and the row's index, and some copies lack them."""
+    language: str = "en"
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskInfo:
+    form: Form
+    source: str
+    licence: str
+    citation: str
+    splits: Mapping[str, Split]
+    """The first is the default."""
+    cluster: Cluster = Cluster.PASSAGE
+    has_unanswerable: bool = False
+
+    @property
+    def default_split(self) -> str:
+        return next(iter(self.splits))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    name: str
+    examples: Sequence[Example]
+    """The whole split."""
+    has_unanswerable: bool = False
+    cluster: Cluster = Cluster.PASSAGE
+    language: str = "en"
+    expected_count: int | None = None
+
+    @property
+    def form(self) -> Form:
+        return self.examples[0].form
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(sorted(example.key for example in self.examples))
+
+    def sample(self, limit: int | None) -> list[Example]:
+        return sample_passages(self.examples, limit)
+
+
+def sample_passages(examples: Sequence[Example], limit: int | None) -> list[Example]:
+    """Whole passages, in the order of their hashes, until there are at least `limit` questions."""
+    if limit is None:
+        return list(examples)
+    by_passage = defaultdict(list)
+    for example in examples:
+        by_passage[example.context].append(example)
+    chosen: list[Example] = []
+    for passage in sorted(by_passage, key=digest):
+        if len(chosen) >= limit:
+            break
+        chosen += by_passage[passage]
+    return chosen

@@ -1,0 +1,1 @@
+"""Readers, batching, devices and the model registry."""
