@@ -8,6 +8,10 @@ class InputError(ValueError):
     """Bad usage or input. The message says where the fault is and how to fix it."""
 
 
+class MissingResourceError(InputError):
+    """A model or data that could not be had. The message says how to get it."""
+
+
 class IncompleteError(RuntimeError):
     """Work that could not be finished. What was done is cached, so the same command resumes it."""
 

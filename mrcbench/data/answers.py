@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from mrcbench.data.examples import Span
 from mrcbench.data.records import Record, listed, truth
 from mrcbench.data.text import answer_tokens, find_all, fold_case, is_whole_words
-from mrcbench.data.examples import Span
 
 
 def read_answers(record: Record, context: str) -> tuple[tuple[Span, ...], tuple[str, ...]]:
@@ -85,9 +85,7 @@ def _detected(record: Record, context: str, accepted: list[str]) -> list[Span]:
     try:
         if isinstance(detected, dict):  # The hub's columns.
             places = [
-                place
-                for spans in detected["char_spans"]
-                for place in zip(spans["start"], spans["end"], strict=True)
+                place for spans in detected["char_spans"] for place in zip(spans["start"], spans["end"], strict=True)
             ]
         else:
             places = [place for answer in detected for place in answer["char_spans"]]

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from mrcbench.base.errors import InputError, first_line
+from mrcbench.base.errors import InputError, MissingResourceError, first_line
 from mrcbench.base.files import home, write_atomically
 from mrcbench.base.hashing import digest
 from mrcbench.base.progress import note
@@ -79,7 +79,7 @@ def _download_path(url: str) -> Path:
 
 def _missing(name: str, split: Split, source: str, reason: str) -> InputError:
     if not split.files:
-        return InputError(f"No data for {name}. {reason}")
+        return MissingResourceError(f"No data for {name}. {reason}")
     folder = os.environ.get("MRCBENCH_DATA")
     place = Path(folder, split.files[0]) if folder else f"{split.files[0]} in a folder named by MRCBENCH_DATA"
-    return InputError(f"No data for {name}. Get it from {source} and put it at {place}. ({reason})")
+    return MissingResourceError(f"No data for {name}. Get it from {source} and put it at {place}. ({reason})")

@@ -35,9 +35,7 @@ def read_records(path: Path, split: str | None = None) -> tuple[list[Record], st
     member_splits = {member: _split_of(member) for member in members}
     if chosen := _choose_split(path, member_splits.values(), split):
         members = {member: content for member, content in members.items() if member_splits[member] == chosen}
-    records = [
-        record for member in sorted(members) for record in _parse(str(path / member), members[member])
-    ]
+    records = [record for member in sorted(members) for record in _parse(str(path / member), members[member])]
     row_splits = [canonical_split(str(record.fields.get("split", ""))) for record in records]
     if not chosen and (chosen := _choose_split(path, row_splits, split)):
         records = [record for record, name in zip(records, row_splits, strict=True) if name == chosen]

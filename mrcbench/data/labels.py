@@ -39,10 +39,11 @@ def _from_one(label: str, options: Options) -> int | None:
     return None if number is None else number - 1
 
 
+_INDEX, _ORDINAL = "numbers that count from 0", "numbers that count from 1"
 _READINGS: dict[str, Callable[[str, Options], int | None]] = {
     "letters": _by_letter,
-    "numbers that count from 0": _from_zero,
-    "numbers that count from 1": _from_one,
+    _INDEX: _from_zero,
+    _ORDINAL: _from_one,
     "the options' text": _by_text,
 }
 
@@ -57,11 +58,10 @@ def choice_labels(records: Sequence[Record], options: Sequence[Options]) -> list
             index if index is not None and 0 <= index < len(some) else -1
             for index, some in zip(indices, options, strict=True)
         ]
-    declared = "numbers that count from 0"
-    if all(record.fields.get("label_is_index") for record in records):
-        # An index, unless the whole column shows that it counts from 1.
-        if -1 not in readings[declared] or -1 in readings["numbers that count from 1"] or len(records) == 1:
-            readings = {declared: readings[declared]}
+    # An index is taken at its word, unless the whole column shows that it counts from 1.
+    counts_from_one = len(records) > 1 and -1 in readings[_INDEX] and -1 not in readings[_ORDINAL]
+    if all(record.fields.get("label_is_index") for record in records) and not counts_from_one:
+        readings = {_INDEX: readings[_INDEX]}
     fitting = {name: indices for name, indices in readings.items() if -1 not in indices}
     if not fitting:
         name, indices = min(readings.items(), key=lambda reading: reading[1].count(-1))

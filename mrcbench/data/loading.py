@@ -9,7 +9,6 @@ from mrcbench.base.errors import InputError, unknown
 from mrcbench.base.files import PathLike
 from mrcbench.base.progress import note
 from mrcbench.data.catalog import TASKS
-from mrcbench.data.examples import Form
 from mrcbench.data.fetching import hub_records, local_copy, split_records
 from mrcbench.data.files import canonical_split, read_records
 from mrcbench.data.parsing import parse_examples
@@ -46,10 +45,6 @@ def load_task(given: PathLike) -> Task:
 def tasks_at_hand() -> list[str]:
     """The registered tasks whose default split needs no download."""
     return [name for name in TASKS.names() if local_copy(TASKS[name].splits[TASKS[name].default_split])]
-
-
-def registered_form(name: str) -> Form:
-    return TASKS[name].form
 
 
 def _registered(name: str, split_name: str) -> Task:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
+from mrcbench.base.errors import unknown
 from mrcbench.base.hashing import digest
 from mrcbench.data.examples import Example, Form
 
@@ -16,6 +17,12 @@ class Cluster(StrEnum):
     ARTICLE = "article"
     PASSAGE = "passage"
     QUESTION = "question"
+
+
+def as_cluster(name: str) -> Cluster:
+    if name not in list(Cluster):
+        raise unknown("cluster", name, Cluster)
+    return Cluster(name)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,3 @@
+from mrcbench.cli.main import main
+
+main(prog_name="mrcbench")

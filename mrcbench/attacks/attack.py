@@ -1,0 +1,89 @@
+"""What an attack is."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from functools import cached_property
+from random import Random
+from typing import Any, ClassVar
+
+import msgspec
+
+from mrcbench.attacks.edits import Change
+from mrcbench.base.hashing import digest
+from mrcbench.data.examples import Example, Form
+from mrcbench.data.tasks import Task
+from mrcbench.models.settings import Runtime
+
+
+class Validity(StrEnum):
+    """Why the right answer can be trusted after the attack."""
+
+    SAFE = "safe by construction"
+    FILTERED = "filtered"
+    HUMAN = "checked by its authors"
+    LABEL_CHANGING = "label-changing"
+
+
+class Declined(msgspec.Struct, frozen=True):
+    """The attack has no valid variant of this question."""
+
+    reason: str
+
+
+Outcome = list[Change] | Declined
+
+
+@dataclass(frozen=True)
+class Job:
+    """One attack's work on one task."""
+
+    task: Task
+    seed: int = 0
+    runtime: Runtime = Runtime()  # noqa: RUF009
+
+
+@dataclass(frozen=True)
+class Attack:
+    """A subclass's fields are its settings. Most implement only `perturb`."""
+
+    name: ClassVar[str]
+    version: ClassVar[int] = 1
+    """Raise it whenever the same question would get another variant."""
+    validity: ClassVar[Validity]
+    forms: ClassVar[frozenset[Form]] = frozenset(Form)
+    english_only: ClassVar[bool] = True
+    in_worst_case: ClassVar[bool] = True
+    """False for an attack that changes the label or points at the answer."""
+    is_costly: ClassVar[bool] = False
+    """Whether to cache each question's outcome as it is made, so that the work resumes and is shared."""
+
+    def perturb(self, example: Example, random: Random, job: Job) -> Outcome:
+        """The variants of one question. All chance must come from `random`."""
+        raise NotImplementedError
+
+    def generate(self, examples: Sequence[Example], job: Job) -> Iterator[dict[str, Outcome]]:
+        """Outcomes by content hash, a chunk at a time. An attack that batches its work replaces this."""
+        for example in examples:
+            yield {example.key: self.perturb(example, self.random_for(example, job), job)}
+
+    def depends_on(self, job: Job) -> object:
+        """Whatever else decides the variants, as JSON-like values: models, or the split that is drawn from."""
+        return None
+
+    def applies_to(self, task: Task) -> bool:
+        return task.form in self.forms
+
+    def understands(self, task: Task) -> bool:
+        return task.language == "en" or not self.english_only
+
+    def random_for(self, example: Example, job: Job) -> Random:
+        return Random(int(digest(example.key, self._identity, job.seed), 16))
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return dict(msgspec.json.decode(msgspec.json.encode(asdict(self))))
+
+    @cached_property
+    def _identity(self) -> str:
+        return digest(self.name, self.version, self.settings)

@@ -1,0 +1,73 @@
+"""CharSwap (Si et al. 2021)."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from random import Random
+from typing import Literal
+
+from mrcbench.attacks.attack import Attack, Job, Outcome, Validity
+from mrcbench.attacks.edits import Change, Edit, Field
+from mrcbench.attacks.words import STOP_WORDS
+from mrcbench.data.examples import Example
+
+_LONG_WORD = re.compile(r"\w{4,}")
+
+
+@dataclass(frozen=True)
+class CharSwap(Attack):
+    """Exchanges two inner letters of content words in the question and the passage."""
+
+    name = "charswap"
+    validity = Validity.SAFE
+
+    scope: Literal["keywords", "all"] = "keywords"
+    """Which passage words: those tied to the question and the options, or all. The gold plays no part."""
+
+    def perturb(self, example: Example, random: Random, job: Job) -> Outcome:
+        passage_words: Iterable[tuple[int, str]] = _eligible(example.context)
+        if self.scope == "keywords":
+            hits = _tied_words(example.context, " ".join([example.question, *example.options]))
+            passage_words = (word for word in passage_words if word[1] in hits)
+        edits = _swaps("question", _eligible(example.question), random) + _swaps("context", passage_words, random)
+        return [Change(tuple(edits))]
+
+
+def _swaps(field: Field, words: Iterable[tuple[int, str]], random: Random) -> list[Edit]:
+    edits = []
+    for start, word in words:
+        index = 1 + int(random.random() * (len(word) - 3))
+        if word[index] == word[index + 1]:
+            index = 1 + int(random.random() * (len(word) - 3))
+        pair = word[index : index + 2]
+        if pair[0] != pair[1] and pair.isalpha():
+            edits.append(Edit(field, start + index, start + index + 2, pair[::-1]))
+    return edits
+
+
+@lru_cache(maxsize=16)
+def _eligible(text: str) -> list[tuple[int, str]]:
+    words = ((match.start(), match[0]) for match in _LONG_WORD.finditer(text))
+    return [word for word in words if word[1].lower() not in STOP_WORDS]
+
+
+def _tied_words(passage: str, item: str) -> set[str]:
+    """The passage words that contain, or whose stem contains, a word of the item or its stem."""
+    stem = _stemmer()
+    words = {word.lower() for _, word in _eligible(item)}
+    keywords = words | set(map(stem, words))
+    return {word for word, spellings in _spellings(passage) for keyword in keywords if keyword in spellings}
+
+
+@lru_cache(maxsize=4)
+def _spellings(passage: str) -> list[tuple[str, str]]:
+    stem = _stemmer()
+    return [(word, f"{word.lower()} {stem(word.lower())}") for word in {word for _, word in _eligible(passage)}]
+
+
+@cache
+def _stemmer() -> Callable[[str], str]:
+    from nltk.stem.lancaster import LancasterStemmer
+
+    return lru_cache(maxsize=1 << 17)(LancasterStemmer().stem)

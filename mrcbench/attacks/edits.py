@@ -1,0 +1,94 @@
+"""Edits, and the one place that applies them and moves the gold spans."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import accumulate
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+
+from mrcbench.data.examples import Example, Span, SpanExample
+from mrcbench.data.text import mentions
+
+Field = Literal["context", "question"]
+
+
+class Edit(NamedTuple):
+    """Put `text` in place of the characters from `start` up to `end` of the original field."""
+
+    field: Field
+    start: int
+    end: int
+    text: str
+
+
+class Change(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One variant of a question: edits to its text, and perhaps new options or a new label."""
+
+    edits: tuple[Edit, ...] = ()
+    options: tuple[str, ...] | None = None
+    label: int | bool | None = None
+
+
+class EditError(ValueError):
+    """Edits that overlap, fall outside the text, or destroy a gold span."""
+
+
+class EditedText:
+    """A text after its edits, and where the original's spans went."""
+
+    def __init__(self, original: str, edits: Sequence[Edit]) -> None:
+        self._edits = edits = sorted(edits, key=lambda edit: (edit.start, edit.end))
+        pieces = []
+        position = 0
+        for _, start, end, text in edits:
+            if not position <= start <= end <= len(original):
+                raise EditError(f"the edit of {start} to {end} overlaps another or lies outside the text")
+            pieces += (original[position:start], text)
+            position = end
+        self.text = "".join(pieces) + original[position:]
+        self._starts = [edit.start for edit in edits]
+        self._ends = [edit.end for edit in edits]
+        self._growth = [0, *accumulate(len(text) - (end - start) for _, start, end, text in edits)]
+
+    def move(self, start: int, end: int) -> Span | None:
+        """A span's new place and text. Text inserted at either edge stays outside it."""
+        first, last = bisect_right(self._ends, start), bisect_left(self._starts, end)
+        for edit in self._edits[first:last]:
+            reaches_outside = edit.start < start or edit.end > end
+            if reaches_outside and len(edit.text) != edit.end - edit.start:
+                return None
+        start, end = start + self._growth[first], end + self._growth[last]
+        return Span(self.text[start:end], start) if self.text[start:end].strip() else None
+
+
+def apply_change(example: Example, change: Change, new_id: str) -> Example:
+    context = EditedText(example.context, [edit for edit in change.edits if edit.field == "context"])
+    question = EditedText(example.question, [edit for edit in change.edits if edit.field == "question"])
+    fields: dict[str, Any] = {"id": new_id, "context": context.text, "question": question.text}
+    if change.options is not None:
+        fields["options"] = change.options
+    if change.label is not None:
+        fields["label"] = change.label
+    if isinstance(example, SpanExample) and context.text != example.context:
+        fields |= _moved_gold(example, context)
+    return replace(example, **fields)
+
+
+def _moved_gold(example: SpanExample, context: EditedText) -> dict[str, Any]:
+    answers = []
+    for span in example.answers:
+        if (moved := context.move(span.start, span.end)) is None:
+            raise EditError(f"an edit destroys the gold span at {span.start}")
+        answers.append(moved)
+    # A reader may quote any mention of the answer as it now stands, or give its old spelling.
+    spellings = list(example.gold)
+    for text in example.gold:
+        for start, end in mentions(text, example.context):
+            moved = context.move(start, end)
+            if moved and moved.text != example.context[start:end] and len(moved.text.split()) == len(text.split()):
+                spellings.append(moved.text)
+    with_span = {span.text for span in answers}
+    aliases = tuple(text for text in dict.fromkeys(spellings) if text not in with_span)
+    return {"answers": tuple(answers), "aliases": aliases}

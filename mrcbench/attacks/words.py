@@ -1,0 +1,20 @@
+"""Words of English text, as attacks see them."""
+
+import re
+
+WORD = re.compile(r"\w+")
+
+STOP_WORDS = frozenset(
+    """
+    a an the this that these those each any all both few more most other some such no nor not only own same
+    i me my myself we our ours ourselves you your yours yourself yourselves he him his himself she her hers
+    herself it its itself they them their theirs themselves what which who whom when where why how
+    am is are was were be been being have has had having do does did doing can will should
+    and but if or because as until while so than too very just now then once here there again further
+    of at by for with about against between into through during before after above below to from up down
+    in out on off over under
+    s t d ll m o re ve y ma don ain aren couldn didn doesn hadn hasn haven isn mightn mustn needn shan
+    shouldn wasn weren won wouldn
+    """.split()  # noqa: SIM905
+)
+"""Function words, and the pieces that contractions split into."""

@@ -1,0 +1,36 @@
+"""One answer's score, by the official rules of SQuAD 1.1 and 2.0, or by accuracy."""
+
+from collections import Counter
+from functools import lru_cache
+from typing import NamedTuple
+
+from mrcbench.data.examples import Answer, Example, SpanExample
+from mrcbench.data.text import answer_tokens
+
+_tokens = lru_cache(maxsize=1 << 16)(answer_tokens)
+
+
+class Score(NamedTuple):
+    value: float
+    """F1 or accuracy, from 0 to 1."""
+    exact: bool
+
+
+def score_answer(example: Example, answer: Answer | None, has_unanswerable: bool) -> Score:
+    if answer is None:
+        return Score(0.0, False)
+    if not isinstance(example, SpanExample):
+        return Score(float(answer in example.gold), answer in example.gold)
+    predicted = _tokens(str(answer))
+    golds = [_tokens(text) for text in example.gold]
+    if has_unanswerable:
+        # 2.0 drops golds that normalise to nothing, and gives F1 1 where 1.1 gives 0 for two empty texts.
+        golds = [gold for gold in golds if gold] or [[]]
+    if predicted in golds:
+        return Score(float(has_unanswerable or bool(predicted)), True)
+    return Score(max(_f1(predicted, gold) for gold in golds), False)
+
+
+def _f1(predicted: list[str], gold: list[str]) -> float:
+    shared = (Counter(predicted) & Counter(gold)).total()
+    return 2 * shared / (len(predicted) + len(gold)) if shared else 0.0

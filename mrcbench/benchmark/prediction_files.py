@@ -1,0 +1,79 @@
+"""Predictions files in SQuAD's layout: one JSON object from id to answer."""
+
+import json
+import string
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from mrcbench.base.errors import InputError
+from mrcbench.base.files import read_bytes
+from mrcbench.base.hashing import digest
+from mrcbench.benchmark.run import Run
+from mrcbench.data.documents import json_values
+from mrcbench.data.examples import Answer, Example, Form
+from mrcbench.data.files import decode_text
+from mrcbench.data.records import Record, truth
+
+_EXPECTED = {
+    Form.SPAN: 'text ("" to abstain)',
+    Form.CHOICE: "an option's index, counted from 0, or its letter",
+    Form.YES_NO: "true or false",
+}
+
+
+class PredictionsFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        text = decode_text(str(path), read_bytes(path))
+        decoder = json.JSONDecoder(object_pairs_hook=self._without_conflicts)
+        values = [value for _, value in json_values(str(path), text, decoder)]
+        if len(values) != 1 or not isinstance(values[0], dict):
+            raise InputError(f'{path} must hold one JSON object from id to answer, like {{"q1": "Paris"}}.')
+        self._answers: dict[str, Any] = {key.strip(): value for key, value in values[0].items()}
+        self.fingerprint = digest(json.dumps(self._answers, sort_keys=True))
+        self.unused_ids = set(self._answers)
+
+    def _without_conflicts(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        answers = dict(pairs)
+        for key, value in pairs:
+            if value is not answers[key] and value != answers[key]:
+                raise InputError(f"{self.path}: the id {key!r} has two different answers. Keep one.")
+        return answers
+
+    def answer_to(self, example: Example) -> Answer | None:
+        self.unused_ids.discard(example.id)
+        given = self._answers.get(example.id)
+        if given is None:
+            return None
+        record = Record(f"{self.path}, id {example.id}", {})
+        answer = _read_answer(example, record.as_text(given, "answer"), given)
+        if answer is None:
+            raise record.error(f"the answer {given!r:.60} must be {_EXPECTED[example.form]}.")
+        return answer
+
+
+def _read_answer(example: Example, text: str, given: object) -> Answer | None:
+    if example.form is Form.YES_NO:
+        return truth(text)
+    if isinstance(given, bool):
+        return None
+    if example.form is Form.SPAN:
+        return text
+    for index in range(len(example.options)):
+        if text.strip().upper() in (str(index), *string.ascii_uppercase[index : index + 1]):
+            return index
+    return None
+
+
+def encode_predictions(run: Run) -> bytes:
+    rows = [row for task in run.tasks for some in (task.clean, *(cell.rows for cell in task.cells)) for row in some]
+    return json.dumps({row.id: row.answer for row in rows}, ensure_ascii=False, indent=0).encode() + b"\n"
+
+
+def check_distinct_ids(examples: list[Example]) -> None:
+    if repeated := [key for key, count in Counter(example.id for example in examples).items() if count > 1]:
+        raise InputError(
+            f"The selected tasks share ids (such as {repeated[0]}), so one predictions file cannot hold them. "
+            "Take one task at a time."
+        )

@@ -1,0 +1,80 @@
+"""From a task's answers to its part of a run."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from mrcbench.attacks.attack import Attack
+from mrcbench.base.hashing import digest
+from mrcbench.benchmark.metrics import score_answer
+from mrcbench.benchmark.run import Cell, Question, Row, TaskRun
+from mrcbench.benchmark.selection import TaskPlan
+from mrcbench.benchmark.sets import AdversarialSet
+from mrcbench.data.examples import Example, Form
+from mrcbench.data.tasks import Task
+from mrcbench.models.reader import Prediction, ReaderInfo
+
+Sets = Sequence[tuple[Attack, AdversarialSet]]
+
+
+def examples_to_answer(plan: TaskPlan, sets: Sets) -> list[Example]:
+    return [*plan.examples, *(variant.example for _, one in sets for variant in one.variants)]
+
+
+def record_task(
+    plan: TaskPlan, sets: Sets, reader: ReaderInfo, prediction_for: Callable[[Example], Prediction | None]
+) -> TaskRun:
+    task = plan.task
+    places = {example.id: index for index, example in enumerate(plan.examples)}
+
+    def row(source: Example, example: Example) -> Row:
+        prediction = prediction_for(example)
+        if prediction is None:
+            return Row(places[source.id], example.id, example.key, None, 0.0)
+        score = score_answer(example, prediction.answer, task.has_unanswerable)
+        confidence = None if prediction.confidence is None else round(prediction.confidence, 4)
+        return Row(
+            places[source.id], example.id, example.key, prediction.answer, *score, confidence, prediction.truncated
+        )
+
+    cells = [
+        Cell(
+            one.manifest.attack,
+            one.manifest.checksum,
+            one.manifest.questions,
+            attack.in_worst_case,
+            [row(*variant) for variant in one.variants],
+        )
+        for attack, one in sets
+    ]
+    is_whole = set(plan.robust_attacks or ()) <= {attack.name for attack, _ in sets}
+    return TaskRun(
+        name=task.name,
+        form=task.form,
+        has_unanswerable=task.has_unanswerable,
+        cluster=task.cluster,
+        data=task.digest,
+        split_size=len(task.examples),
+        official_size=task.expected_count,
+        reader=reader,
+        robust_attacks=plan.robust_attacks if is_whole else None,
+        questions=_questions(task, plan.examples),
+        clean=[row(example, example) for example in plan.examples],
+        cells=cells,
+    )
+
+
+def _questions(task: Task, examples: Sequence[Example]) -> list[Question]:
+    short_hash = cache(lambda text: digest(text)[:12])
+    seen: Counter[str] = Counter()
+    questions = []
+    for example in examples:
+        side = None
+        if task.form is Form.YES_NO:
+            side = bool(example.gold[0])
+        elif task.has_unanswerable:
+            side = bool(example.gold)
+        passage, article = short_hash(example.context), short_hash(example.title or example.context)
+        questions.append(Question(example.id, example.key, passage, article, seen[example.key], side))
+        seen[example.key] += 1
+    return questions

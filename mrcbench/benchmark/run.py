@@ -1,0 +1,119 @@
+"""The run format: ids, hashes, predictions and scores, with no passage, question or option."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import msgspec
+
+from mrcbench.benchmark.set_files import AttackInfo
+from mrcbench.data.examples import Answer, Form
+from mrcbench.data.tasks import Cluster
+from mrcbench.models.reader import ReaderInfo
+
+if TYPE_CHECKING:
+    import pandas
+
+    from mrcbench.benchmark.summary import Summary
+
+FORMAT = "mrcbench-run"
+FORMAT_VERSION = 1
+
+
+class Question(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """A clean question. Runs pair on `key`, its content hash, and `occurrence`, since files repeat rows."""
+
+    id: str
+    key: str
+    passage: str
+    article: str
+    occurrence: int = 0
+    side: bool | None = None
+    """Its class in the robust score: yes or no, or whether it is answerable."""
+
+
+class Row(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    question: Annotated[int, msgspec.Meta(ge=0)]
+    """An index into the task's questions."""
+    id: str
+    input: str
+    """The content hash of the question as the reader met it."""
+    answer: Answer | None
+    """None where a predictions file had none."""
+    score: Annotated[float, msgspec.Meta(ge=0, le=1)]
+    exact: bool = False
+    confidence: float | None = None
+    truncated: bool = False
+
+
+class Cell(msgspec.Struct, frozen=True):
+    attack: AttackInfo
+    checksum: str
+    asked: int
+    """How many questions the attack was given."""
+    in_worst_case: bool
+    rows: list[Row]
+
+
+class TaskRun(msgspec.Struct, frozen=True, kw_only=True):
+    name: str
+    form: Form
+    has_unanswerable: bool
+    cluster: Cluster
+    data: str
+    """A hash of the whole split's content."""
+    split_size: int
+    official_size: int | None
+    reader: ReaderInfo
+    robust_attacks: tuple[str, ...] | None
+    questions: list[Question]
+    clean: list[Row]
+    cells: list[Cell]
+
+    @property
+    def metric(self) -> str:
+        return "f1" if self.form is Form.SPAN else "accuracy"
+
+    @property
+    def has_classes(self) -> bool:
+        return self.has_unanswerable or self.form is Form.YES_NO
+
+
+class Run(msgspec.Struct, frozen=True, kw_only=True):
+    """One model's answers to a selection."""
+
+    format: Literal["mrcbench-run"] = "mrcbench-run"
+    version: int = FORMAT_VERSION
+    mrcbench: str
+    model: str
+    suite: str
+    limit: int | None
+    seed: int
+    request: str
+    """A hash of the model and the selection: runs that share it answer the same thing."""
+    failures: list[str] = []
+    """Why cells are missing. A run with any is incomplete."""
+    unknown_ids: int = 0
+    tasks: list[TaskRun]
+
+    def __repr__(self) -> str:
+        return f"<Run of {self.model} on {', '.join(task.name for task in self.tasks)}>"
+
+    def summary(self, cluster: str | None = None) -> "Summary":
+        """Scores, drops and robust scores with their intervals."""
+        from mrcbench.benchmark.summary import summarize
+
+        return summarize(self, cluster)
+
+    def to_pandas(self, rows: bool = False) -> "pandas.DataFrame":
+        """One line for each task and attack or, with `rows`, for each answer."""
+        import pandas
+
+        if not rows:
+            cells = msgspec.to_builtins(self.summary().cells)
+            return pandas.DataFrame([{**cell, **cell["metrics"]} for cell in cells]).drop(columns="metrics")
+        return pandas.DataFrame(
+            {"task": task.name, "attack": attack, "source_id": task.questions[row.question].id}
+            | msgspec.structs.asdict(row)
+            for task in self.tasks
+            for attack, some in [("clean", task.clean), *((cell.attack.name, cell.rows) for cell in task.cells)]
+            for row in some
+        ).drop(columns="question")

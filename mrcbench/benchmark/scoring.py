@@ -1,0 +1,45 @@
+"""A run's rows as one score for each question, ready for statistics."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from mrcbench.benchmark.run import Cell, Question, Row, TaskRun
+from mrcbench.benchmark.statistics import Interval, Sample
+from mrcbench.data.tasks import Cluster
+
+ROBUST = "robust"
+
+
+class WorstCase(NamedTuple):
+    """The attacks behind a task's headline."""
+
+    name: str
+    cells: list[Cell]
+
+
+def worst_rows(rows: Iterable[Row]) -> dict[int, Row]:
+    """Each question's lowest-scoring row; the first of them on a tie."""
+    worst: dict[int, Row] = {}
+    for row in rows:
+        if row.question not in worst or row.score < worst[row.question].score:
+            worst[row.question] = row
+    return worst
+
+
+def worst_case(task: TaskRun) -> WorstCase | None:
+    """The suite's attacks if all are there, else every label-preserving attack that covered something."""
+    if task.robust_attacks:
+        return WorstCase(ROBUST, [cell for cell in task.cells if cell.attack.name in task.robust_attacks])
+    cells = [cell for cell in task.cells if cell.in_worst_case and cell.rows]
+    return WorstCase(f"worst of {len(cells)}", cells) if cells else None
+
+
+def sample_of(questions: Sequence[Question], cluster: Cluster, by_class: bool = False) -> Sample:
+    field = "key" if cluster is Cluster.QUESTION else cluster.value
+    classes = [bool(question.side) for question in questions] if by_class else None
+    distinct = len({question.key for question in questions})
+    return Sample([getattr(question, field) for question in questions], classes, distinct)
+
+
+def in_points(interval: Interval | None) -> Interval | None:
+    return interval and (100 * interval[0], 100 * interval[1])

@@ -1,0 +1,134 @@
+"""Which questions meet which attacks."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypedDict, TypeVar, Unpack
+
+from mrcbench.attacks.attack import Attack
+from mrcbench.attacks.registry import ATTACKS, CLEAN, make_attack
+from mrcbench.base.errors import InputError
+from mrcbench.base.files import PathLike
+from mrcbench.base.hashing import digest
+from mrcbench.base.progress import note
+from mrcbench.benchmark.suites import SUITES
+from mrcbench.data.catalog import TASKS
+from mrcbench.data.examples import Example, Form
+from mrcbench.data.loading import load_task, tasks_at_hand
+from mrcbench.data.tasks import Task
+
+ALL = "all"
+Item = TypeVar("Item")
+
+
+class SelectionOptions(TypedDict, total=False):
+    tasks: PathLike | Task | Sequence[PathLike | Task]
+    attacks: str | Sequence[str]
+    suite: str | None
+    limit: int | None
+    seed: int
+    settings: Mapping[str, Any]
+    """Attack settings, as {"charswap.scope": "all"}."""
+    language: str | None
+    """The language of your own files, where it is not English."""
+
+
+@dataclass(frozen=True)
+class TaskPlan:
+    task: Task
+    examples: Sequence[Example]
+    attacks: Sequence[Attack]
+    robust_attacks: tuple[str, ...] | None
+    """None where the selection lacks one of the suite's attacks, or changes its settings."""
+
+    @property
+    def identity(self) -> object:
+        attacks = sorted(digest(attack.name, attack.version, attack.settings) for attack in self.attacks)
+        return self.task.name, self.task.language, sorted(example.key for example in self.examples), attacks
+
+
+class Selection:
+    def __init__(self, **options: Unpack[SelectionOptions]) -> None:
+        if unexpected := options.keys() - SelectionOptions.__annotations__:
+            raise TypeError(f"unexpected argument {unexpected.pop()!r}")
+        self._tasks = _several(options.get("tasks", ()))
+        self._attack_names = list(dict.fromkeys(_several(options.get("attacks", ()))))
+        self._language = options.get("language")
+        self.suite_name = options.get("suite") or ("full" if self._tasks else "lite")
+        self.suite = SUITES[self.suite_name]
+        self.seed = options.get("seed", 0)
+        self.limit = options.get("limit")
+        if self.limit is None:
+            self.limit = self.suite.limit
+        elif self.limit < 1:
+            raise InputError(f"The limit must be at least 1, not {self.limit}.")
+        self._settings = _by_attack(options.get("settings") or {})
+        self._named = [self._attack(name) for name in self._attack_names if name not in (CLEAN, ALL)]
+
+    @property
+    def names_clean(self) -> bool:
+        return CLEAN in self._attack_names
+
+    def plan(self, can_answer: Callable[[str, Form], bool] = lambda name, form: True) -> list[TaskPlan]:
+        """Load the tasks. Those that the user did not name are left out unless `can_answer` them."""
+        tasks: dict[str, Task] = {}
+        for given in self._tasks or [None]:
+            if given in (None, ALL):
+                names = tasks_at_hand() if given else self.suite.tasks
+                if not names:
+                    raise InputError("No task is at hand. Set MRCBENCH_DATA, or name a task to download it.")
+                loaded = [load_task(name) for name in names if can_answer(name, TASKS[name].form)]
+            else:
+                loaded = [given if isinstance(given, Task) else load_task(given)]
+            for task in loaded:
+                if task.name in tasks and tasks[task.name].digest != task.digest:
+                    raise InputError(f"Two different tasks are named {task.name}. Rename one file, or run them apart.")
+                tasks[task.name] = task
+        plans = [self._plan(task) for task in tasks.values()]
+        self._check_used(plans)
+        return plans
+
+    def _attack(self, name: str) -> Attack:
+        return make_attack(name, self._settings.get(name))
+
+    def _plan(self, task: Task) -> TaskPlan:
+        if self._language and task.name.partition(":")[0] not in TASKS:
+            task = replace(task, language=self._language.lower()[:2])
+        in_suite = self.suite.attacks_for(task)
+        if ALL in self._attack_names:
+            attacks = [self._attack(name) for name in ATTACKS.names()]
+        else:
+            attacks = self._named if self._attack_names else list(map(self._attack, in_suite.robust + in_suite.apart))
+        attacks = [attack for attack in attacks if attack.applies_to(task)]
+        required = [make_attack(name) for name in in_suite.robust]
+        is_whole = all(attack in attacks and attack.understands(task) for attack in required)
+        return TaskPlan(task, task.sample(self.limit), attacks, in_suite.robust if required and is_whole else None)
+
+    def _check_used(self, plans: Sequence[TaskPlan]) -> None:
+        """Something asked for and silently ignored would pass for a result."""
+        used = {attack.name for plan in plans for attack in plan.attacks}
+        for attack in self._named:
+            unfit = [plan.task.name for plan in plans if attack not in plan.attacks]
+            if unfit and attack.name not in used:
+                raise InputError(f"{attack.name} does not apply to {', '.join(unfit)}. See `mrcbench list attacks`.")
+            if unfit:
+                note(f"{attack.name} does not apply to {', '.join(unfit)}, and is left out there.")
+        for name in self._settings.keys() - used:
+            if plans:
+                raise InputError(f"There is a setting for {name}, which is not selected. Add --attack {name}.")
+
+
+def _several(given: Item | Sequence[Item]) -> list[Item]:
+    return [given] if isinstance(given, str | os.PathLike | Task) else list(given)  # type: ignore[list-item, arg-type]
+
+
+def _by_attack(settings: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    grouped: dict[str, dict[str, Any]] = {}
+    for name, value in settings.items():
+        attack, dot, key = name.partition(".")
+        if not dot:
+            raise InputError(f"The setting {name!r} must name its attack, as in charswap.scope.")
+        grouped.setdefault(attack, {})[key] = value
+    for attack, values in grouped.items():
+        make_attack(attack, values)
+    return grouped

@@ -1,0 +1,99 @@
+"""The stored form of an adversarial set: a line of manifest, then its edits by content hash."""
+
+import gzip
+import hashlib
+import re
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from mrcbench.attacks.attack import Outcome
+from mrcbench.base.files import home, write_atomically
+
+_UNREADABLE = (OSError, EOFError, zlib.error, msgspec.MsgspecError)
+
+
+class AttackInfo(msgspec.Struct, frozen=True):
+    name: str
+    version: int
+    settings: dict[str, Any]
+    seed: int
+    depends_on: str
+    """A hash of the models and data that the attack used."""
+
+    def __str__(self) -> str:
+        settings = ",".join(f"{name}={value}" for name, value in self.settings.items())
+        return f"{self.name}.v{self.version}" + (f"({settings})" if settings else "")
+
+
+class Manifest(msgspec.Struct, frozen=True, kw_only=True):
+    format: Literal["mrcbench-set"] = "mrcbench-set"
+    version: Literal[1] = 1
+    task: str
+    attack: AttackInfo
+    questions: int
+    covered: int
+    variants: int
+    declined: dict[str, int]
+    """Questions by the reason that they have no variant."""
+    strength: float
+    """Words added, removed or altered, as a share of the covered questions' words."""
+    checksum: str
+
+    @property
+    def coverage(self) -> float:
+        return self.covered / self.questions if self.questions else 0.0
+
+    def row(self) -> dict[str, Any]:
+        return {
+            "task": self.task,
+            "attack": str(self.attack),
+            "seed": self.attack.seed,
+            "questions": self.questions,
+            "variants": self.variants,
+            "coverage": self.coverage,
+            "strength": self.strength,
+            "declined": ", ".join(f"{reason}: {count}" for reason, count in self.declined.items()),
+            "checksum": self.checksum[:12],
+        }
+
+
+def set_path(task: str, attack: str, key: str) -> Path:
+    label = re.sub(r"[^\w.-]+", "_", f"{task[:60]}--{attack}", flags=re.ASCII).lstrip(".")
+    return home() / "sets" / f"{label}--{key}.jsonl.gz"
+
+
+def encode_outcomes(outcomes: Mapping[str, Outcome]) -> tuple[bytes, str]:
+    """The body of a set file, and its checksum."""
+    body = msgspec.json.encode(outcomes, order="deterministic")
+    return body, hashlib.sha256(body).hexdigest()
+
+
+def write_set(path: Path, manifest: Manifest, body: bytes) -> None:
+    write_atomically(path, gzip.compress(b"%b\n%b\n" % (msgspec.json.encode(manifest), body), 3, mtime=0))
+
+
+def read_set(path: Path) -> tuple[Manifest, dict[str, Outcome]] | None:
+    """None if the file is missing or damaged."""
+    try:
+        head, _, body = gzip.decompress(path.read_bytes()).rstrip().partition(b"\n")
+        manifest = msgspec.json.decode(head, type=Manifest)
+        if hashlib.sha256(body).hexdigest() != manifest.checksum:
+            return None
+        return manifest, msgspec.json.decode(body, type=dict[str, Outcome])
+    except _UNREADABLE:
+        return None
+
+
+def stored_manifests() -> list[Manifest]:
+    manifests = []
+    for path in sorted((home() / "sets").glob("*.jsonl.gz")):
+        try:
+            with gzip.open(path) as file:
+                manifests.append(msgspec.json.decode(file.readline(), type=Manifest))
+        except _UNREADABLE:
+            continue  # It is made again when next needed.
+    return manifests

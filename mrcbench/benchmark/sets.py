@@ -1,0 +1,131 @@
+"""Adversarial sets: made once, checked, and kept."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from mrcbench.attacks.attack import Attack, Declined, Job, Outcome
+from mrcbench.attacks.edits import Change, EditError, apply_change
+from mrcbench.base.cache import Shelf
+from mrcbench.base.hashing import digest
+from mrcbench.base.progress import note, progress
+from mrcbench.benchmark.set_files import AttackInfo, Manifest, encode_outcomes, read_set, set_path, write_set
+from mrcbench.data.examples import Example
+
+
+class Variant(NamedTuple):
+    source: Example
+    example: Example
+
+
+@dataclass(frozen=True)
+class AdversarialSet:
+    manifest: Manifest
+    path: Path
+    sources: Sequence[Example]
+    outcomes: dict[str, Outcome]
+
+    @cached_property
+    def variants(self) -> list[Variant]:
+        """The attacked questions. An id is the source's, the attack's name and, after the first, a number."""
+        return [
+            Variant(source, apply_change(source, change, self._id(source, number)))
+            for source in self.sources
+            for number, change in enumerate(self.changes(source), 1)
+        ]
+
+    def changes(self, source: Example) -> list[Change]:
+        outcome = self.outcomes[source.key]
+        return [] if isinstance(outcome, Declined) else outcome
+
+    def _id(self, source: Example, number: int) -> str:
+        return f"{source.id}:{self.manifest.attack.name}" + (f":{number}" if number > 1 else "")
+
+
+def get_set(attack: Attack, sources: Sequence[Example], job: Job) -> AdversarialSet:
+    task = job.task
+    understood = attack.understands(task)
+    if not understood:
+        note(f"{attack.name} works on English only, so it declines {task.name}.")
+    depends_on = digest(attack.depends_on(job) if understood else "another language")
+    info = AttackInfo(attack.name, attack.version, attack.settings, job.seed, depends_on)
+    path = set_path(task.name, attack.name, digest(info, task.name, sorted(source.key for source in sources)))
+    if stored := read_set(path):
+        return AdversarialSet(stored[0], path, sources, stored[1])
+    distinct = {source.key: source for source in sources}
+    outcomes: dict[str, Outcome]
+    if understood:
+        outcomes = _generate(attack, info, distinct, job)
+    else:
+        outcomes = dict.fromkeys(distinct, Declined("not English"))
+    body, checksum = encode_outcomes(outcomes)
+    manifest = _describe(task.name, info, sources, outcomes, checksum)
+    write_set(path, manifest, body)
+    return AdversarialSet(manifest, path, sources, outcomes)
+
+
+def _generate(attack: Attack, info: AttackInfo, sources: dict[str, Example], job: Job) -> dict[str, Outcome]:
+    shelf: Shelf[Outcome] = Shelf(f"outcomes {digest(info)}", Outcome)  # type: ignore[arg-type]
+    outcomes = shelf.get(sources) if attack.is_costly else {}
+    pending = [source for key, source in sources.items() if key not in outcomes]
+    with progress(f"{attack.name} on {job.task.name}", len(pending)) as advance:
+        for chunk in attack.generate(pending, job) if pending else ():
+            checked = {key: _checked(sources[key], outcome) for key, outcome in chunk.items()}
+            if attack.is_costly:
+                shelf.put(checked)
+            outcomes |= checked
+            advance(len(chunk))
+    return outcomes
+
+
+def _checked(source: Example, outcome: Outcome) -> Outcome:
+    """Only distinct changes that alter what the reader sees, and that keep the gold spans."""
+    if isinstance(outcome, Declined):
+        return outcome
+    seen = {(source.context, source.question, source.options)}
+    kept = []
+    reason = "nothing to change"
+    for change in outcome:
+        try:
+            variant = apply_change(source, change, source.id)
+        except EditError:
+            reason = "edits overlap or destroy a gold span"
+            continue
+        if (text := (variant.context, variant.question, variant.options)) not in seen:
+            seen.add(text)
+            kept.append(change)
+    return kept or Declined(reason)
+
+
+def _describe(
+    task: str, info: AttackInfo, sources: Sequence[Example], outcomes: dict[str, Outcome], checksum: str
+) -> Manifest:
+    declined: Counter[str] = Counter()
+    variants = words = changed_words = 0
+    for source in sources:
+        outcome = outcomes[source.key]
+        if isinstance(outcome, Declined):
+            declined[outcome.reason] += 1
+            continue
+        variants += len(outcome)
+        words += len(outcome) * sum(len(text.split()) for text in (source.context, source.question, *source.options))
+        changed_words += sum(count for change in outcome for count in _changed_words(source, change))
+    return Manifest(
+        task=task,
+        attack=info,
+        questions=len(sources),
+        covered=len(sources) - declined.total(),
+        variants=variants,
+        declined=dict(sorted(declined.items())),
+        strength=changed_words / words if words else 0.0,
+        checksum=checksum,
+    )
+
+
+def _changed_words(source: Example, change: Change) -> Iterator[int]:
+    for field, start, end, text in change.edits:
+        yield max(len(getattr(source, field)[start:end].split()), len(text.split()))
+    yield from (len(option.split()) for option in change.options or () if option not in source.options)

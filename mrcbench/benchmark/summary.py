@@ -1,0 +1,161 @@
+"""One run's scores, drops and robust scores, with their intervals. Scores are in points, from 0 to 100."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from statistics import fmean
+
+import msgspec
+
+from mrcbench.attacks.registry import CLEAN
+from mrcbench.benchmark.run import Cell, Row, Run, TaskRun
+from mrcbench.benchmark.scoring import ROBUST, in_points, sample_of, worst_case, worst_rows
+from mrcbench.benchmark.signature import signature
+from mrcbench.benchmark.statistics import Interval, difference, holm
+from mrcbench.data.examples import Form
+from mrcbench.data.tasks import Cluster, as_cluster
+
+
+class CellSummary(msgspec.Struct, kw_only=True):
+    task: str
+    attack: str
+    n: int
+    clusters: int = 0
+    coverage: float
+    metrics: dict[str, float] = {}
+    metric_intervals: dict[str, Interval | None] = {}
+    missing: int = 0
+    truncated: int = 0
+
+
+class AttackSummary(CellSummary, kw_only=True):
+    clean_on_covered: float | None = None
+    drop: float | None = None
+    interval: Interval | None = None
+    p: float | None = None
+    p_adjusted: float | None = None
+
+
+class TaskSummary(msgspec.Struct, kw_only=True):
+    task: str
+    metric: str
+    cluster: str
+    robust: float | None = None
+    worst_of: int | None = None
+    """With no robust score, the number of attacks behind `worst`."""
+    worst: float | None = None
+    interval: Interval | None = None
+
+
+class Summary(msgspec.Struct):
+    signature: str
+    model: str
+    cells: list[CellSummary]
+    tasks: list[TaskSummary]
+    unknown_ids: int
+    failures: list[str]
+    notes: list[str]
+
+
+def summarize(run: Run, cluster: str | None = None) -> Summary:
+    cells: list[CellSummary] = []
+    tasks = []
+    for task in run.tasks:
+        unit = as_cluster(cluster or task.cluster)
+        cells.append(_scored(CellSummary(task=task.name, attack=CLEAN, n=0, coverage=1.0), task, task.clean, unit))
+        cells += [_attack_summary(task, cell, unit) for cell in task.cells]
+        tasks.append(_task_summary(task, unit))
+    tested = [(cell, cell.p) for cell in cells if isinstance(cell, AttackSummary) and cell.p is not None]
+    for (cell, _), adjusted in zip(tested, holm([p for _, p in tested]), strict=True):
+        cell.p_adjusted = adjusted
+    return Summary(signature([run], cluster), run.model, cells, tasks, run.unknown_ids, run.failures, notes_on(run))
+
+
+def _metrics(task: TaskRun, rows: Sequence[Row]) -> Iterator[tuple[str, Sequence[Row], list[float]]]:
+    """Each metric's name, its rows and their values."""
+    yield task.metric, rows, [row.score for row in rows]
+    if task.form is Form.SPAN:
+        yield "exact_match", rows, [row.exact for row in rows]
+    for side in (True, False) if task.has_classes else ():
+        some = [row for row in rows if task.questions[row.question].side is side]
+        if task.form is Form.YES_NO:
+            yield "yes_accuracy" if side else "no_accuracy", some, [row.score for row in some]
+        else:
+            prefix = "HasAns" if side else "NoAns"
+            yield f"{prefix}_f1", some, [row.score for row in some]
+            yield f"{prefix}_exact", some, [row.exact for row in some]
+
+
+def _scored(summary: CellSummary, task: TaskRun, all_rows: Sequence[Row], cluster: Cluster) -> CellSummary:
+    rows = list(worst_rows(all_rows).values())
+    summary.n = len(rows)
+    summary.missing = sum(row.answer is None for row in all_rows)
+    summary.truncated = len({row.question for row in all_rows if row.truncated})
+    for name, some, values in _metrics(task, rows):
+        if some:
+            sample = sample_of([task.questions[row.question] for row in some], cluster)
+            summary.clusters = max(summary.clusters, sample.clusters)
+            summary.metrics[name] = 100 * fmean(values)
+            summary.metric_intervals[name] = in_points(sample.measure(values).estimate().interval)
+    return summary
+
+
+def _attack_summary(task: TaskRun, cell: Cell, cluster: Cluster) -> AttackSummary:
+    worst = worst_rows(cell.rows)
+    summary = AttackSummary(task=task.name, attack=cell.attack.name, n=0, coverage=len(worst) / max(cell.asked, 1))
+    _scored(summary, task, cell.rows, cluster)
+    clean = worst_rows(task.clean)
+    before = [clean[question] for question in worst]
+    if _is_answered(before) and _is_answered(cell.rows):
+        sample = sample_of([task.questions[question] for question in worst], cluster)
+        unattacked = sample.measure([row.score for row in before])
+        drop = difference(sample.measure([row.score for row in worst.values()]), unattacked)
+        summary.clean_on_covered, summary.drop = 100 * unattacked.value, 100 * drop.value
+        summary.interval, summary.p = in_points(drop.interval), drop.p
+    return summary
+
+
+def _is_answered(rows: Sequence[Row]) -> bool:
+    """A predictions file that skips a whole cell says nothing about a drop."""
+    return any(row.answer is not None for row in rows)
+
+
+def _task_summary(task: TaskRun, cluster: Cluster) -> TaskSummary:
+    summary = TaskSummary(task=task.name, metric=task.metric, cluster=cluster)
+    if not (case := worst_case(task)):
+        return summary
+    worst = worst_rows(chain(task.clean, *(cell.rows for cell in case.cells)))
+    sample = sample_of([task.questions[question] for question in worst], cluster, task.has_classes)
+    if sample.is_defined:
+        value, interval = sample.measure([row.score for row in worst.values()]).estimate()
+        summary.interval = in_points(interval)
+        if case.name == ROBUST:
+            summary.robust = 100 * value
+        else:
+            summary.worst_of, summary.worst = len(case.cells), 100 * value
+    return summary
+
+
+def notes_on(run: Run) -> list[str]:
+    """What a reader of the run's numbers has to know."""
+    notes = [f"Incomplete: {failure}" for failure in run.failures]
+    for task in run.tasks:
+        if task.official_size not in (None, task.split_size):
+            notes.append(
+                f"{task.name} is not the official split: it has {task.split_size:,} questions, "
+                f"not {task.official_size:,}."
+            )
+        if task.has_classes and worst_case(task) and len({question.side for question in task.questions}) < 2:
+            notes.append(f"{task.name} has no robust score: all of its questions are of one class.")
+        for attack, rows in [(CLEAN, task.clean), *((cell.attack.name, cell.rows) for cell in task.cells)]:
+            counts = {
+                "have no prediction and score zero": sum(row.answer is None for row in rows),
+                "did not fit the model and were cut": sum(row.truncated for row in rows),
+            }
+            notes += [
+                f"{task.name}, {attack}: {count:,} of {len(rows):,} questions {what}."
+                for what, count in counts.items()
+                if count
+            ]
+    if run.unknown_ids:
+        notes.append(f"{run.unknown_ids:,} predictions have unknown ids, which are not in the selection.")
+    return notes

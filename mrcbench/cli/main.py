@@ -1,0 +1,46 @@
+"""The `mrcbench` command."""
+
+import errno
+from typing import Any
+
+import click
+
+from mrcbench.base.errors import IncompleteError, InputError
+from mrcbench.base.version import VERSION
+from mrcbench.cli.demo import demo
+from mrcbench.cli.listing import list_command
+from mrcbench.cli.output import EXIT_BAD_INPUT, EXIT_INCOMPLETE, fail
+from mrcbench.cli.runs import compare, evaluate, score
+from mrcbench.cli.sets import export, generate_attacks
+
+
+class Commands(click.Group):
+    """Turns the errors that a user can act on into one message and an exit code."""
+
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except InputError as error:
+            fail(str(error), EXIT_BAD_INPUT)
+        except IncompleteError as error:
+            fail(str(error), EXIT_INCOMPLETE)
+        except KeyboardInterrupt:
+            fail("Interrupted. The same command resumes where this one stopped.", EXIT_INCOMPLETE)
+        except OSError as error:
+            if error.errno == errno.EPIPE:
+                raise
+            fail(f"{error}. Finished work is kept: put that right and repeat the command.", EXIT_INCOMPLETE)
+
+
+@click.group(
+    cls=Commands,
+    commands=[demo, list_command, generate_attacks, export, evaluate, score, compare],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(VERSION, prog_name="mrcbench")
+def main() -> None:
+    """Measure how much a reading-comprehension model loses under attack.
+
+    MRCBENCH_DATA is a folder of upstream data files, looked in before any download.
+    MRCBENCH_HOME holds the caches.
+    """

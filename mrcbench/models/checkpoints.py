@@ -1,0 +1,98 @@
+"""Finding a checkpoint's files and hashing them, without importing torch."""
+
+import hashlib
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from mrcbench.base.cache import Shelf
+from mrcbench.base.errors import InputError, MissingResourceError, first_line
+from mrcbench.base.files import read_bytes
+from mrcbench.base.hashing import digest
+
+_SMALL_FILES = [
+    *("*config.json", "tokenizer*", "*vocab*", "merges.txt", "*.model", "*.spm", "*.codes", "*.py"),
+    *("special_tokens_map.json", "added_tokens.json", "chat_template*"),
+]
+_WEIGHT_FILES = ["model*.safetensors*", "pytorch_model*.bin*"]
+"""In the order that transformers prefers them."""
+
+
+class Checkpoint:
+    """A local folder, or a hub model as OWNER/NAME[@REVISION]. Weights download only when needed."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self._local = Path(source).expanduser()
+        if not self._local.is_dir() and (self._local.exists() or source.startswith((".", "/", "~"))):
+            raise InputError(f"{source} is not a folder. Give the folder that holds the model's config.json.")
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        path = self._fetch(_SMALL_FILES) / "config.json"
+        if not path.exists():
+            raise InputError(f"{self.source} has no config.json. Give a model saved by save_pretrained().")
+        try:
+            return dict(json.loads(read_bytes(path)))
+        except (ValueError, TypeError) as error:
+            raise InputError(f"{path} is not a JSON object: {error}.") from None
+
+    @cached_property
+    def folder(self) -> Path:
+        for pattern in _WEIGHT_FILES:
+            folder = self._fetch([*_SMALL_FILES, pattern])
+            if any(folder.glob(pattern)):
+                return folder
+        raise InputError(f"{self.source} has no weights (model.safetensors or pytorch_model.bin).")
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the weights, configuration and tokenizer, wherever they are kept."""
+        weights = next(pattern for pattern in _WEIGHT_FILES if any(self.folder.glob(pattern)))
+        files = {file for pattern in [*_SMALL_FILES, weights] for file in self.folder.glob(pattern)}
+        return digest(_file_hashes([file for file in files if file.is_file()]))
+
+    def _fetch(self, patterns: list[str]) -> Path:
+        if self._local.is_dir():
+            return self._local
+        from huggingface_hub import snapshot_download
+        from huggingface_hub.utils.tqdm import tqdm
+
+        class SlowDownloadsOnly(tqdm):
+            def __init__(self, *arguments: Any, **options: Any) -> None:
+                super().__init__(*arguments, **{**options, "delay": 2})  # type: ignore[no-untyped-call]
+
+        name, _, revision = self.source.partition("@")
+        try:
+            folder = snapshot_download(
+                name,
+                revision=revision or None,
+                allow_patterns=patterns,
+                ignore_patterns=["*/*"],
+                tqdm_class=SlowDownloadsOnly,
+            )
+        except (OSError, ValueError) as error:
+            raise MissingResourceError(
+                f"The model {self.source} is not a folder or a registered name, and the hub did not give it "
+                f"({first_line(error)}). Check the name, your connection and, for a gated model, HF_TOKEN."
+            ) from None
+        return Path(folder)
+
+
+def _file_hashes(files: list[Path]) -> dict[str, str]:
+    """Each file is read once. The change time cannot be set back, so a rewritten file is always noticed."""
+    shelf = Shelf("file hashes", str)
+    stamps = {}
+    for file in files:
+        status = file.stat()
+        stamps[file] = digest(
+            str(file.resolve()), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        )
+    known = shelf.get(stamps.values())
+    for file, stamp in stamps.items():
+        if stamp not in known:
+            with file.open("rb") as stream:
+                known[stamp] = hashlib.file_digest(stream, "sha256").hexdigest()
+            shelf.put({stamp: known[stamp]})
+    return {file.name: known[stamp] for file, stamp in stamps.items()}

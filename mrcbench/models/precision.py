@@ -1,0 +1,121 @@
+"""The answers of fp32 at nearly the speed of 16 bits.
+
+Low precision does the bulk. A question whose answer leads by less than a margin is redone in fp32, as is a
+random 1%. The margin comes from the model's own rounding error, and widens whenever a larger error shows.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any, Protocol
+
+from msgspec.structs import replace
+
+from mrcbench.base.errors import InputError
+from mrcbench.models.batching import chunks_of, prefetched
+from mrcbench.models.network import Network
+from mrcbench.models.reader import Calibration, Calibrations, Prediction, Query
+
+CALIBRATION_QUESTIONS = 64
+MARGIN_PER_MEAN_ERROR = 18
+"""Rounding errors have a long tail: about one in a thousand is this many times the mean."""
+WIDENING = 1.25
+AUDITED_ONE_IN = 100
+_WORTHWHILE_COST = 0.9
+_CHUNK_CHARACTERS = {"cpu": 200_000, "mps": 500_000}
+_GPU_CHUNK_CHARACTERS = 3_000_000
+"""Chunks take seconds: little is lost to a kill, and few batches are ragged."""
+
+
+class Head(Protocol):
+    def encode(self, queries: Sequence[Query]) -> Sequence[Any]: ...
+
+    def decide(self, encoded: Sequence[Any], low: bool) -> list[Prediction]: ...
+
+
+@dataclass
+class Tally:
+    """How many questions were computed in low precision, and how many of those again in fp32."""
+
+    rough: int = 0
+    redone: int = 0
+
+
+class GuardedReading:
+    def __init__(self, network: Network, head: Head) -> None:
+        self._network = network
+        self._head = head
+        self.tally = Tally()
+
+    def read(self, queries: Sequence[Query], calibrations: Calibrations) -> Iterator[dict[str, Prediction]]:
+        low = self._network.low_precision
+        is_long_job = len(queries) >= 3 * CALIBRATION_QUESTIONS
+        if low and low not in calibrations and is_long_job and self._pays(close_share=0):
+            shuffled = sorted(queries, key=lambda query: query.key)
+            sample, queries = shuffled[:CALIBRATION_QUESTIONS], shuffled[CALIBRATION_QUESTIONS:]
+            exact, calibrations[low] = self._calibrate(self._head.encode(sample))
+            yield _by_key(sample, exact)
+        size = _CHUNK_CHARACTERS.get(self._network.device.type, _GPU_CHUNK_CHARACTERS)
+        for chunk, encoded in prefetched(self._head.encode, chunks_of(queries, size)):
+            if low and low in calibrations and self._pays(calibrations[low].close_share):
+                predictions, calibrations[low] = self._guarded(chunk, encoded, calibrations[low])
+            else:
+                predictions = self._exact(encoded)
+            yield _by_key(chunk, predictions)
+
+    def _pays(self, close_share: float) -> bool:
+        return self._network.low_precision_cost + close_share < _WORTHWHILE_COST
+
+    def _exact(self, encoded: Sequence[Any]) -> list[Prediction]:
+        predictions = self._head.decide(encoded, low=False)
+        if any(math.isnan(prediction.lead or 0) for prediction in predictions):
+            raise InputError(
+                f"{self._network.source} gives logits that are not numbers. "
+                "Try --dtype float32; if that fails too, its weights are broken."
+            )
+        return predictions
+
+    def _calibrate(self, encoded: Sequence[Any]) -> tuple[list[Prediction], Calibration]:
+        rough, exact = self._head.decide(encoded, low=True), self._exact(encoded)
+        self.tally.rough += len(rough)
+        self.tally.redone += len(rough)
+        errors = [abs(error) for error in map(_overstatement, rough, exact) if math.isfinite(error)]
+        if len(errors) < len(rough):  # The type overflows on this model.
+            return exact, Calibration(margin=0.0, close_share=1.0)
+        margin = max(MARGIN_PER_MEAN_ERROR * fmean(errors), WIDENING * max(errors))
+        return exact, Calibration(margin, fmean(_is_close(prediction, margin) for prediction in rough))
+
+    def _guarded(
+        self, chunk: Sequence[Query], encoded: Sequence[Any], calibration: Calibration
+    ) -> tuple[list[Prediction], Calibration]:
+        rough = self._head.decide(encoded, low=True)
+        predictions = [replace(prediction, low_precision=self._network.low_precision) for prediction in rough]
+        doubtful = [
+            index
+            for index, query in enumerate(chunk)
+            if _is_close(rough[index], calibration.margin) or int(query.key, 16) % AUDITED_ONE_IN == 0
+        ]
+        for index, exact in zip(doubtful, self._exact([encoded[index] for index in doubtful]), strict=True):
+            predictions[index] = exact
+            if (error := _overstatement(rough[index], exact)) > calibration.margin:
+                # The caller asks again for every stored answer that the wider margin makes a close call.
+                growth = WIDENING * error / max(calibration.margin, 1e-9)
+                calibration = Calibration(WIDENING * error, min(1.0, calibration.close_share * growth))
+        self.tally.rough += len(chunk)
+        self.tally.redone += len(doubtful)
+        return predictions, calibration
+
+
+def _by_key(queries: Sequence[Query], predictions: Sequence[Prediction]) -> dict[str, Prediction]:
+    return {query.key: prediction for query, prediction in zip(queries, predictions, strict=True)}
+
+
+def _is_close(prediction: Prediction, margin: float) -> bool:
+    return not (prediction.lead or 0) > margin  # NaN is close too.
+
+
+def _overstatement(rough: Prediction, exact: Prediction) -> float:
+    """By how much low precision overstated its answer's lead. Only an error above the lead changes an answer."""
+    true_lead = (exact.lead or 0) * (1 if exact.answer == rough.answer else -1)
+    return (rough.lead or 0) - true_lead

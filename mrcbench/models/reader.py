@@ -1,0 +1,82 @@
+"""What a reader is asked, and what it gives back."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import msgspec
+
+from mrcbench.base.hashing import digest
+from mrcbench.data.examples import Answer, Example, Form
+
+
+@dataclass(frozen=True)
+class Query:
+    """All that a reader sees of a question. The gold answer is not in it."""
+
+    form: Form
+    context: str
+    question: str
+    options: tuple[str, ...] = ()
+    may_abstain: bool = False
+
+    @classmethod
+    def of(cls, example: Example, may_abstain: bool) -> "Query":
+        return cls(example.form, example.context, example.question, example.options, may_abstain)
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.form, self.context, self.question, self.options, self.may_abstain)
+
+
+class Prediction(msgspec.Struct, frozen=True, omit_defaults=True):
+    answer: Answer
+    confidence: float | None = None
+    truncated: bool = False
+    """The reader could not take the whole input."""
+    lead: float | None = None
+    """How far, in logits, the answer is ahead of the nearest other one."""
+    low_precision: str | None = None
+    """The device and type that it was computed in, if fp32 might have given other logits."""
+
+
+class Calibration(msgspec.Struct, frozen=True):
+    """What is known of one model's rounding error in one low-precision type."""
+
+    margin: float
+    """A smaller lead is a close call, and is redone in fp32."""
+    close_share: float
+
+
+Calibrations = dict[str, Calibration]
+
+
+class ReaderInfo(msgspec.Struct, frozen=True):
+    """All that decides a reader's answers."""
+
+    source: str
+    fingerprint: str
+    settings: dict[str, Any] = {}
+
+    @property
+    def key(self) -> str:
+        return digest(self.fingerprint, self.settings)
+
+
+class Reader(ABC):
+    """Answers queries. Making one is cheap: nothing is loaded before `read`."""
+
+    forms: frozenset[Form]
+
+    @property
+    @abstractmethod
+    def info(self) -> ReaderInfo: ...
+
+    @abstractmethod
+    def read(self, queries: Sequence[Query], calibrations: Calibrations) -> Iterator[dict[str, Prediction]]:
+        """Predictions by query key, a chunk at a time. Each chunk is stored along with `calibrations`."""
+
+    def unload(self) -> None:  # noqa: B027
+        """Free whatever `read` loaded."""

@@ -1,0 +1,124 @@
+"""Extractive reading: overlapping windows in, the best span or an abstention out."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+import torch
+
+from mrcbench.models.network import Network
+from mrcbench.models.pairs import Batch, Pair, PairEncoder, window_length
+from mrcbench.models.reader import Prediction, Query
+from mrcbench.models.settings import ReaderSettings
+
+DEFAULT_WINDOW = 384
+_CANDIDATES = 6
+"""The best spans kept from each window: enough to pass over blank ones and find a rival."""
+_OUTER_SPACE = re.compile(r"\A[\s\ufeff\u200b]+|[\s\ufeff\u200b]+\Z")
+
+
+class Windows(NamedTuple):
+    query: Query
+    encoding: Any
+    pairs: list[Pair]
+    first_tokens: range
+    """Where each window starts among the passage's tokens."""
+    truncated: bool
+
+
+class _Candidate(NamedTuple):
+    score: float
+    text: str
+    log_total: float
+    """The log of the sum over all spans of its window, which turns the score into a probability."""
+
+
+class SpanHead:
+    auto_class = "AutoModelForQuestionAnswering"
+
+    def __init__(self, network: Network, settings: ReaderSettings) -> None:
+        self._model = network.model
+        self._settings = settings
+        self._length = window_length(network, settings.max_length, DEFAULT_WINDOW)
+        passage_first = settings.passage_first
+        if passage_first is None:
+            passage_first = network.config.model_type == "xlnet"
+        self._encoder = PairEncoder(network, passage_first)
+
+    def encode(self, queries: Sequence[Query]) -> list[Windows]:
+        tokens = self._encoder.tokenize(text for query in queries for text in (query.context, query.question))
+        space = self._length - self._encoder.special_tokens
+        encoded = []
+        for query in queries:
+            passage, whole_question = tokens[query.context], tokens[query.question].ids
+            question = whole_question[: space - min(space // 8, len(passage.ids))]
+            room = max(1, space - len(question))
+            step = room - min(self._settings.overlap, room * 3 // 4)
+            starts = range(0, max(1, len(passage.ids) - room + step), step)
+            pairs = [self._encoder.join(passage.ids[start : start + room], question) for start in starts]
+            encoded.append(Windows(query, passage.encoding, pairs, starts, len(question) < len(whole_question)))
+        return encoded
+
+    def decide(self, encoded: Sequence[Windows], low: bool) -> list[Prediction]:
+        rows = iter(self._encoder.run([pair for one in encoded for pair in one.pairs], self._best_spans, low))
+        return [self._answer(one, list(islice(rows, len(one.pairs)))) for one in encoded]
+
+    def _best_spans(self, batch: Batch, bounds: torch.Tensor) -> torch.Tensor:
+        """For each window: the null score, the log total, then the best spans' scores and places."""
+        output = self._model(**batch)
+        logits = torch.stack([output.start_logits, output.end_logits]).float()
+        null = logits[:, :, -1 if self._encoder.summary_is_last else 0]
+        positions = torch.arange(logits.shape[-1], device=logits.device)
+        logits = logits.masked_fill((positions < bounds[:, :1]) | (positions >= bounds[:, 1:]), -math.inf)
+        log_total = torch.logaddexp(logits.logsumexp(-1), null).sum(0)
+        longest = self._settings.max_answer_tokens
+        ends = torch.nn.functional.pad(logits[1], (0, longest - 1), value=-math.inf).unfold(1, longest, 1)
+        spans = (logits[0, :, :, None] + ends).flatten(1)
+        scores, places = spans.topk(min(_CANDIDATES, spans.shape[1]))
+        places = places - bounds[:, :1] * longest
+        return torch.cat([null.sum(0)[:, None], log_total[:, None], scores, places], dim=1)
+
+    def _answer(self, windows: Windows, rows: list[list[float]]) -> Prediction:
+        null, null_total = min((row[0], row[1]) for row in rows)
+        if not math.isfinite(sum(row[0] + row[1] for row in rows)):
+            return Prediction("", lead=math.nan)
+        best, rival = self._best_and_rival(windows, rows)
+        lead = best.score - rival
+        if windows.query.may_abstain:
+            null_lead = null - best.score - self._settings.null_threshold
+            if null_lead > 0:
+                return Prediction("", math.exp(null - null_total), windows.truncated, null_lead)
+            lead = min(lead, -null_lead)
+        return Prediction(best.text, math.exp(best.score - best.log_total), windows.truncated, lead)
+
+    def _best_and_rival(self, windows: Windows, rows: list[list[float]]) -> tuple[_Candidate, float]:
+        """The best span that is not blank, and a bound on the score of any with another text."""
+        ranked = []
+        unseen = -1e9
+        for first_token, row in zip(windows.first_tokens, rows, strict=True):
+            count = len(row) // 2 - 1
+            unseen = max(unseen, row[1 + count])
+            for score, place in zip(row[2 : 2 + count], row[2 + count :], strict=True):
+                start, length = divmod(int(place), self._settings.max_answer_tokens)
+                if score > -math.inf:
+                    ranked.append((-score, first_token + start, length, row[1]))
+        best = None
+        for negated, start, length, log_total in sorted(ranked):
+            text = _text(windows, start, start + length)
+            if text and not best:
+                best = _Candidate(-negated, text, log_total)
+            elif text and best and text != best.text:
+                return best, max(-negated, unseen)
+        return best or _Candidate(unseen, "", 0.0), unseen
+
+
+def _text(windows: Windows, first_token: int, last_token: int) -> str:
+    context = windows.query.context
+    start, end = (windows.encoding.token_to_chars(first_token)[0], windows.encoding.token_to_chars(last_token)[1])
+    # A tokenizer that strips accents leaves a final one outside its offsets.
+    while end < len(context) and unicodedata.category(context[end]) == "Mn":
+        end += 1
+    return _OUTER_SPACE.sub("", context[start:end])
