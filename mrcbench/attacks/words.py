@@ -18,3 +18,23 @@ STOP_WORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 """Function words, and the pieces that contractions split into."""
+
+MARKER = re.compile(r"\[(?:TLE|DOC|PAR|SEP)\]")
+"""MRQA's structure markers, which attacks leave alone."""
+
+_SENTENCE_END = re.compile(r"""([.!?]+["'”’)\]]*)\s+(?=["'“‘(\[`]*[A-Z0-9])|\s*\n\s*""")
+_ABBREVIATION = re.compile(
+    r"(?<!\w)(?:[A-Za-z]|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|No|Gen|Col|Lt|Sgt|Capt|Rev|Gov|Sen|Rep|Inc|Ltd|Co|Corp|Bros"
+    r"|vs|ca|al|Vol|Fig|approx|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)\Z"
+)
+
+
+def sentence_starts(text: str) -> list[int]:
+    """Where each sentence or line after the first begins. In doubt, as after an initial, there is no break."""
+    return [
+        match.end()
+        for match in _SENTENCE_END.finditer(text)
+        if match.start() > 0
+        and match.end() < len(text)
+        and not (match[1] == "." and _ABBREVIATION.search(text, max(0, match.start() - 7), match.start()))
+    ]

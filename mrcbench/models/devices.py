@@ -17,6 +17,14 @@ def choose_device(name: str) -> torch.device:
         raise InputError(f"Cannot use the device {name!r}: {first_line(error)}. Leave out --device.") from None
 
 
+def keep_freed_memory() -> None:
+    """Stop glibc from handing every layer's activations back to the system, to be faulted in again.
+
+    It keeps blocks up to the size of the largest that was freed so far (at most 32 MiB), so free one such.
+    """
+    torch.empty(31 << 20, dtype=torch.uint8)
+
+
 def low_precision_type(device: torch.device) -> torch.dtype | None:
     """The 16-bit type that this device computes natively, if any."""
     if device.type == "cpu":

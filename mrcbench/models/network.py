@@ -11,7 +11,7 @@ import transformers
 from mrcbench.base.errors import InputError, first_line
 from mrcbench.models.batching import Batcher
 from mrcbench.models.checkpoints import Checkpoint
-from mrcbench.models.devices import choose_device, low_precision_cost, low_precision_type
+from mrcbench.models.devices import choose_device, keep_freed_memory, low_precision_cost, low_precision_type
 from mrcbench.models.linear import pack_linear_layers
 from mrcbench.models.settings import ReaderSettings, Runtime
 
@@ -31,6 +31,7 @@ class Network:
         scored_as_fp32 = settings.dtype == "auto" and model.num_parameters() < LARGE_MODEL_PARAMETERS
         self.model = (model.float() if scored_as_fp32 else model).to(self.device).eval()
         pack_linear_layers(self.model)
+        keep_freed_memory()
         self.low_type = low_precision_type(self.device) if scored_as_fp32 else None
         self._usual_tokens = _BATCH_TOKENS.get(self.device.type, _GPU_BATCH_TOKENS)
         self.batcher = Batcher(runtime.batch_tokens or self._usual_tokens)

@@ -44,20 +44,20 @@ class Tally:
 
 class GuardedReading:
     def __init__(self, network: Network, head: Head) -> None:
-        self._network = network
-        self._head = head
+        self.network = network
+        self.head = head
         self.tally = Tally()
 
     def read(self, queries: Sequence[Query], calibrations: Calibrations) -> Iterator[dict[str, Prediction]]:
-        low = self._network.low_precision
+        low = self.network.low_precision
         is_long_job = len(queries) >= 3 * CALIBRATION_QUESTIONS
         if low and low not in calibrations and is_long_job and self._pays(close_share=0):
             shuffled = sorted(queries, key=lambda query: query.key)
             sample, queries = shuffled[:CALIBRATION_QUESTIONS], shuffled[CALIBRATION_QUESTIONS:]
-            exact, calibrations[low] = self._calibrate(self._head.encode(sample))
+            exact, calibrations[low] = self._calibrate(self.head.encode(sample))
             yield _by_key(sample, exact)
-        size = _CHUNK_CHARACTERS.get(self._network.device.type, _GPU_CHUNK_CHARACTERS)
-        for chunk, encoded in prefetched(self._head.encode, chunks_of(queries, size)):
+        size = _CHUNK_CHARACTERS.get(self.network.device.type, _GPU_CHUNK_CHARACTERS)
+        for chunk, encoded in prefetched(self.head.encode, chunks_of(queries, size)):
             if low and low in calibrations and self._pays(calibrations[low].close_share):
                 predictions, calibrations[low] = self._guarded(chunk, encoded, calibrations[low])
             else:
@@ -65,19 +65,19 @@ class GuardedReading:
             yield _by_key(chunk, predictions)
 
     def _pays(self, close_share: float) -> bool:
-        return self._network.low_precision_cost + close_share < _WORTHWHILE_COST
+        return self.network.low_precision_cost + close_share < _WORTHWHILE_COST
 
     def _exact(self, encoded: Sequence[Any]) -> list[Prediction]:
-        predictions = self._head.decide(encoded, low=False)
+        predictions = self.head.decide(encoded, low=False)
         if any(math.isnan(prediction.lead or 0) for prediction in predictions):
             raise InputError(
-                f"{self._network.source} gives logits that are not numbers. "
+                f"{self.network.source} gives logits that are not numbers. "
                 "Try --dtype float32; if that fails too, its weights are broken."
             )
         return predictions
 
     def _calibrate(self, encoded: Sequence[Any]) -> tuple[list[Prediction], Calibration]:
-        rough, exact = self._head.decide(encoded, low=True), self._exact(encoded)
+        rough, exact = self.head.decide(encoded, low=True), self._exact(encoded)
         self.tally.rough += len(rough)
         self.tally.redone += len(rough)
         errors = [abs(error) for error in map(_overstatement, rough, exact) if math.isfinite(error)]
@@ -89,8 +89,8 @@ class GuardedReading:
     def _guarded(
         self, chunk: Sequence[Query], encoded: Sequence[Any], calibration: Calibration
     ) -> tuple[list[Prediction], Calibration]:
-        rough = self._head.decide(encoded, low=True)
-        predictions = [replace(prediction, low_precision=self._network.low_precision) for prediction in rough]
+        rough = self.head.decide(encoded, low=True)
+        predictions = [replace(prediction, low_precision=self.network.low_precision) for prediction in rough]
         doubtful = [
             index
             for index, query in enumerate(chunk)

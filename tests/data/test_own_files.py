@@ -1,0 +1,194 @@
+import gzip
+import io
+import json
+import tarfile
+import zipfile
+
+import openpyxl
+import pandas
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from mrcbench import InputError, load_task
+from mrcbench.data import files
+from mrcbench.data.examples import Span
+
+PASSAGE = "Zoë keeps 007 bees in Ghent; NA is her hive."
+ROWS = [
+    {"id": "1", "context": PASSAGE, "question": "Who keeps bees?", "answer": "Zoë"},
+    {"id": "2", "context": PASSAGE, "question": "How many, roughly?", "answer": "007"},
+    {"id": "3", "context": PASSAGE, "question": "Which hive?", "answer": "NA"},
+]
+TABLE = pandas.DataFrame(ROWS)
+CSV = TABLE.to_csv(index=False)
+CHOICE_HEADER = "passage,question,A,B,C,answer\n"
+
+
+def workbook():
+    book = openpyxl.Workbook()
+    for row in [["My quiz"], [], list(TABLE), *TABLE.to_numpy().tolist()]:
+        book.active.append(row)
+    book.active["A4"] = 1
+    book.active["D5"], book.active["D5"].number_format = 7, "000"
+    content = io.BytesIO()
+    book.save(content)
+    return content.getvalue()
+
+
+def squad(qas):
+    return {"data": [{"title": "Bees", "paragraphs": [{"context": PASSAGE, "qas": qas}]}]}
+
+
+SAME_QUESTIONS = {
+    "plain.csv": CSV,
+    "bom_crlf.csv": "\ufeff" + CSV.replace("\n", "\r\n"),
+    "semicolons.csv": TABLE.to_csv(index=False, sep=";"),
+    "tabs.tsv": TABLE.to_csv(index=False, sep="\t"),
+    "title_and_gaps.csv": "My quiz,,,\n\n" + CSV.replace("\n", "\n,,,\n"),
+    "synonyms.csv": CSV.replace("id,context,question,answer", "ID, Passage ,Question,Correct Answer"),
+    "book.xlsx": workbook(),
+    "rows.jsonl": ROWS,
+    "rows.jsonl.gz": gzip.compress(TABLE.to_json(orient="records", lines=True).encode()),
+    "list.json": json.dumps([{**row, "id": int(row["id"])} for row in ROWS], indent=1),
+    "table.parquet": TABLE.to_parquet(),
+    "no_extension": squad(
+        [{"id": row["id"], "question": row["question"], "answers": [{"text": row["answer"]}]} for row in ROWS]
+    ),
+}
+
+
+@pytest.mark.parametrize("name", SAME_QUESTIONS)
+def test_every_way_of_saving_gives_the_same_questions(write, name):
+    examples = load_task(write(name, SAME_QUESTIONS[name])).examples
+    assert [(one.id, one.context, one.question, one.answers) for one in examples] == [
+        (row["id"], PASSAGE, row["question"], (Span(row["answer"], PASSAGE.index(row["answer"])),)) for row in ROWS
+    ]
+
+
+def test_unquoted_tab_separated_text_may_open_with_a_quotation(write):
+    task = load_task(write("a.tsv", 'context\tquestion\tanswer\n"Go," said Ann.\tWho spoke?\tAnn\n'))
+    assert task.examples[0].context == '"Go," said Ann.'
+
+
+@pytest.mark.parametrize(("start", "expected"), [(None, 10), (2, 2), (19, 18)])
+def test_an_offset_is_kept_if_right_and_found_if_not(write, start, expected):
+    row = {"context": "start the art, an art", "question": "What?", "answers": {"text": ["art"], "answer_start": [start]}}
+    assert load_task(write("a.jsonl", [row])).examples[0].answers == (Span("art", expected),)
+
+
+@pytest.mark.parametrize(
+    "labels", [("A", "C"), ("(a)", "c."), ("red", "Green"), ("0", "2"), ("1", "3"), ("1.0", "3.0")]
+)
+def test_choice_labels(write, labels):
+    text = CHOICE_HEADER + "".join(f"p,q{index},red,blue,green,{label}\n" for index, label in enumerate(labels))
+    assert [one.label for one in load_task(write("a.csv", text)).examples] == [0, 2]
+
+
+def test_questions_may_have_different_numbers_of_options(write):
+    task = load_task(write("a.csv", CHOICE_HEADER + "p,q,red,blue,,B\np,r,red,blue,green,C\n"))
+    assert [one.options for one in task.examples] == [("red", "blue"), ("red", "blue", "green")]
+
+
+def test_a_typed_label_is_an_index(write):
+    rows = [{"context": "p", "question": "q", "options": ["1", "2", "3"], "label": 1}]
+    assert load_task(write("a.jsonl", rows)).examples[0].label == 1
+
+
+@pytest.mark.parametrize(("no", "yes"), [("False", "True"), ("no", "Yes"), ("FALSE", "TRUE"), (0, 1), (False, True)])
+def test_yes_no_labels(write, no, yes):
+    rows = [{"passage": "p", "question": "q", "answer": no}, {"passage": "p", "question": "r", "answer": yes}]
+    assert [one.label for one in load_task(write("a.jsonl", rows)).examples] == [False, True]
+
+
+def test_unanswerables_make_a_task_of_the_second_kind(write):
+    rows = [ROWS[0], {**ROWS[1], "answer": "", "is_impossible": "TRUE"}]
+    assert load_task(write("a.jsonl", rows)).has_unanswerable
+    assert not load_task(write("b.jsonl", ROWS)).has_unanswerable
+
+
+def test_mrqa_spans_are_inclusive_and_only_listed_answers_count(write):
+    detected = [{"text": "the bees", "char_spans": [[14, 17]]}, {"text": "x", "char_spans": [[0, 2]]}]
+    qas = [{"qid": "m", "id": "other", "question": "What?", "answers": ["the bees"], "detected_answers": detected}]
+    (example,) = load_task(write("a.jsonl", [{"header": {}}, {"context": PASSAGE, "qas": qas}])).examples
+    assert (example.id, example.answers, example.aliases) == ("m", (Span("bees", 14),), ("the bees",))
+
+
+def race_files():
+    for split, count in (("train", 1), ("test", 2)):
+        passage = {"id": f"{split}7.txt", "article": PASSAGE, "questions": ["Who _ ?"] * count}
+        yield f"RACE/{split}/high/7.txt", json.dumps(passage | {"options": [["a", "b"]] * count, "answers": ["B"] * count})
+
+
+def test_race_as_folder_tar_and_zip(write, tmp_path):
+    with zipfile.ZipFile("race.zip", "w") as archive:
+        for name, text in race_files():
+            write(name, text)
+            archive.writestr(name, text)
+        archive.writestr("__MACOSX/RACE/test/._7.txt", b"\0\5")
+    with tarfile.open("race.tgz", "w:gz") as tar:
+        tar.add("RACE")
+    for source in ("RACE", "race.zip", "race.tgz"):
+        assert [one.id for one in load_task(source).examples] == ["test7.txt-0", "test7.txt-1"]
+        assert [one.id for one in load_task(f"{source}:train").examples] == ["train7.txt-0"]
+
+
+BAD_FILES = {
+    "empty": ("", "holds no questions"),
+    "cut": ('{"data": [{"title": ', "line 1, column 21: not valid JSON"),
+    "bad_line": (json.dumps(ROWS[0]) + "\n{oops}\n", "line 2"),
+    "deep": ("[" * 100_000, "nested too deeply"),
+    "latin1": (CSV.encode("latin-1"), "line 2: not UTF-8"),
+    "cut_gzip": (gzip.compress(CSV.encode())[:-9], "fetch it again"),
+    "bad_parquet": (b"PAR1 and nothing", "not valid Parquet"),
+    "no_header": ("a,b\n1,2\n", "no header row"),
+    "extra_cell": (CSV + "4,one, two,three,one\n", "line 5: 5 cells under 4 headers"),
+    "open_quote": (CSV + '4,"never closed,q,a\n', "line 5"),
+    "same_column": ("context,question,answer,Answer\np,q,p,p\n", "two columns"),
+    "same_id": ([ROWS[0], {**ROWS[1], "id": "1"}], "line 2: duplicate id '1', first used at .*line 1"),
+    "absent_answer": ([{**ROWS[0], "answer": "Paris"}], "line 1: the answer 'Paris' is not in its passage"),
+    "blank_answer": (CSV + "4,p,q,\n", "line 5: has no answer"),
+    "no_question": ([{"context": "p", "answer": "p"}], "question is missing"),
+    "unlabelled": (squad([{"id": "1", "question": "q", "answers": []}]), "unlabelled"),
+    "contradiction": ([{**ROWS[0], "is_impossible": True}], "although is_impossible"),
+    "zero_or_one": (CHOICE_HEADER + "p,q,a,b,c,1\np,r,a,b,c,2\n", "count from 0 or numbers that count from 1"),
+    "number_or_text": (CHOICE_HEADER + "p,q,3,4,5,3\n", "count from 1 or the options' text"),
+    "label_too_high": (CHOICE_HEADER + "p,q,x,y,z,A\np,r,x,y,z,E\n", "line 3: the label 'E'"),
+    "hidden_label": ([{"context": "p", "question": "q", "options": ["a", "b"], "label": -1}], "names none"),
+    "maybe": ("passage,question,answer\np,q,yes\np,r,no\np,s,maybe\n", "line 4: the label is 'maybe'"),
+    "surrogate": ('{"context": "\\ud83d x", "question": "q", "answer": "x"}', "surrogate"),
+}
+
+
+@pytest.mark.parametrize("name", BAD_FILES)
+def test_bad_input_names_the_file_the_record_and_the_fault(write, name):
+    content, message = BAD_FILES[name]
+    with pytest.raises(InputError, match=message) as error:
+        load_task(write(name, content))
+    assert name in str(error.value)
+
+
+def test_expansion_past_the_limit_is_refused(write, monkeypatch):
+    monkeypatch.setattr(files, "MAX_BYTES", 1 << 20)
+    with pytest.raises(InputError, match="more than 1 MiB"):
+        load_task(write("bomb.gz", gzip.compress(b" " * (2 << 20))))
+
+
+FIELDS = ["data", "paragraphs", "qas", "questions", "context", "question", "answers", "options", "label", "text"]
+FIELDS += ["answer_start", "detected_answers", "char_spans", "aliases", "id", "is_impossible", "A", "B"]
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers(-2, 5) | st.sampled_from(["", "p", "A", "yes", '["p"]', 1.5]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(FIELDS), inner, max_size=4),
+    max_leaves=12,
+)
+
+
+@settings(max_examples=400, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(st.dictionaries(st.sampled_from(FIELDS), JSON, max_size=4))
+def test_any_json_loads_or_is_refused_cleanly(write, fields):
+    try:
+        task = load_task(write("fuzz.json", {"context": "p", "question": "q", **fields}))
+    except InputError as error:
+        assert "fuzz.json" in str(error)
+    else:
+        assert all(one.context[span.start : span.end] == span.text for one in task.examples for span in getattr(one, "answers", ()))
