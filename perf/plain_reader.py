@@ -56,7 +56,9 @@ class PlainReader:
         for batch in batches:
             inputs = self.tokenizer.pad([window["inputs"] for window in batch], return_tensors="pt", **padding)
             output = self.model(**inputs)
-            for window, starts, ends in zip(batch, output.start_logits.tolist(), output.end_logits.tolist(), strict=True):
+            for window, starts, ends in zip(
+                batch, output.start_logits.tolist(), output.end_logits.tolist(), strict=True
+            ):
                 number, offsets = window["example"], window["offsets"]
                 null[number] = min(null[number], starts[0] + ends[0])
                 top_ends = sorted(window["passage"], key=lambda index: -ends[index])[:20]

@@ -17,7 +17,10 @@ FAMILIES = {
     "albert": (ALBERT, _SIZE | {"embedding_size": 16}),
     "electra": (DISTILBERT, _SIZE | {"embedding_size": 16}),
     "deberta-v2": (ALBERT, _SIZE | {"relative_attention": True, "pooler_hidden_size": 32}),
-    "modernbert": (DISTILBERT, _SIZE | {"bos_token_id": 101, "eos_token_id": 102, "cls_token_id": 101, "sep_token_id": 102}),
+    "modernbert": (
+        DISTILBERT,
+        _SIZE | {"bos_token_id": 101, "eos_token_id": 102, "cls_token_id": 101, "sep_token_id": 102},
+    ),
     "mobilebert": (
         DISTILBERT,
         _SIZE | {"embedding_size": 16, "intra_bottleneck_size": 16, "num_feedforward_networks": 1},

@@ -40,7 +40,7 @@ class EditedText:
 
     def __init__(self, original: str, edits: Sequence[Edit]) -> None:
         self._edits = edits = sorted(edits, key=lambda edit: (edit.start, edit.end))
-        pieces = []
+        pieces: list[str] = []
         position = 0
         for _, start, end, text in edits:
             if not position <= start <= end <= len(original):

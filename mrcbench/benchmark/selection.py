@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypedDict, TypeVar, Unpack
+from typing import Any, TypedDict, Unpack
 
 from mrcbench.attacks.attack import Attack
 from mrcbench.attacks.registry import ATTACKS, CLEAN, make_attack
@@ -18,7 +18,6 @@ from mrcbench.data.loading import load_task, tasks_at_hand
 from mrcbench.data.tasks import Task
 
 ALL = "all"
-Item = TypeVar("Item")
 
 
 class SelectionOptions(TypedDict, total=False):
@@ -118,8 +117,8 @@ class Selection:
                 raise InputError(f"There is a setting for {name}, which is not selected. Add --attack {name}.")
 
 
-def _several(given: Item | Sequence[Item]) -> list[Item]:
-    return [given] if isinstance(given, str | os.PathLike | Task) else list(given)  # type: ignore[list-item, arg-type]
+def _several(given: Any) -> list[Any]:
+    return [given] if isinstance(given, str | os.PathLike | Task) else list(given)
 
 
 def _by_attack(settings: Mapping[str, Any]) -> dict[str, dict[str, Any]]:

@@ -1,9 +1,9 @@
 """Clustered intervals and paired tests. docs/statistics.md gives the methods and the reasons for them."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -157,6 +157,20 @@ def _signed_sums(parts: Floats) -> Floats:
     for part in parts:
         sums = np.concatenate([sums + part, sums - part])
     return sums
+
+
+class Tested(Protocol):
+    p_adjusted: float | None
+
+    @property
+    def p(self) -> float | None: ...
+
+
+def adjust_family(family: Iterable[Tested]) -> None:
+    """Fill in the adjusted p of each member that has a p."""
+    tested = [(member, member.p) for member in family if member.p is not None]
+    for (member, _), adjusted in zip(tested, holm([p for _, p in tested]), strict=True):
+        member.p_adjusted = adjusted
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -10,7 +10,7 @@ from mrcbench.attacks.registry import CLEAN
 from mrcbench.benchmark.run import Cell, Row, Run, TaskRun
 from mrcbench.benchmark.scoring import ROBUST, in_points, sample_of, worst_case, worst_rows
 from mrcbench.benchmark.signature import signature
-from mrcbench.benchmark.statistics import Interval, difference, holm
+from mrcbench.benchmark.statistics import Interval, adjust_family, difference
 from mrcbench.data.examples import Form
 from mrcbench.data.tasks import Cluster, as_cluster
 
@@ -64,9 +64,7 @@ def summarize(run: Run, cluster: str | None = None) -> Summary:
         cells.append(_scored(CellSummary(task=task.name, attack=CLEAN, n=0, coverage=1.0), task, task.clean, unit))
         cells += [_attack_summary(task, cell, unit) for cell in task.cells]
         tasks.append(_task_summary(task, unit))
-    tested = [(cell, cell.p) for cell in cells if isinstance(cell, AttackSummary) and cell.p is not None]
-    for (cell, _), adjusted in zip(tested, holm([p for _, p in tested]), strict=True):
-        cell.p_adjusted = adjusted
+    adjust_family(cell for cell in cells if isinstance(cell, AttackSummary))
     return Summary(signature([run], cluster), run.model, cells, tasks, run.unknown_ids, run.failures, notes_on(run))
 
 

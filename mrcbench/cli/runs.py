@@ -1,5 +1,6 @@
 """Commands that make and compare runs."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from mrcbench.leaderboard.comparison import Comparison
 
 
-def _reader_setting(*names: str, **attributes: Any) -> Any:
+def _reader_setting(*names: str, **attributes: Any) -> Callable[[options.Command], options.Command]:
     """An option that is collected in `reader_settings` if the user gives it."""
 
     def collect(context: click.Context, option: click.Parameter, value: object) -> None:

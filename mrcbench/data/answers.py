@@ -52,10 +52,9 @@ def _stated(record: Record, given: Any) -> list[tuple[str, Any]]:
     starts = starts if isinstance(starts, list) else [starts]
     stated = []
     for item, start in zip(texts, starts + [None] * len(texts), strict=False):
-        if isinstance(item, dict):
-            item, start = item.get("text"), item.get("answer_start")
-        if (text := record.as_text(item, "answer")).strip():
-            stated.append((text, start))
+        answer = item if isinstance(item, dict) else {"text": item, "answer_start": start}
+        if (text := record.as_text(answer.get("text"), "answer")).strip():
+            stated.append((text, answer.get("answer_start")))
     return stated
 
 

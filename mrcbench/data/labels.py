@@ -53,10 +53,10 @@ def choice_labels(records: Sequence[Record], options: Sequence[Options]) -> list
     labels = [_label_text(record) for record in records]
     readings = {}
     for name, read in _READINGS.items():
-        indices = (read(label, some) for label, some in zip(labels, options, strict=True))
+        found = (read(label, some) for label, some in zip(labels, options, strict=True))
         readings[name] = [
             index if index is not None and 0 <= index < len(some) else -1
-            for index, some in zip(indices, options, strict=True)
+            for index, some in zip(found, options, strict=True)
         ]
     # An index is taken at its word, unless the whole column shows that it counts from 1.
     counts_from_one = len(records) > 1 and -1 in readings[_INDEX] and -1 not in readings[_ORDINAL]

@@ -1,5 +1,6 @@
 """Runs side by side, with paired tests. Scores are in points, from 0 to 100."""
 
+import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ from mrcbench.benchmark.run import Run, TaskRun
 from mrcbench.benchmark.run_files import load_run
 from mrcbench.benchmark.scoring import in_points, sample_of
 from mrcbench.benchmark.signature import signature
-from mrcbench.benchmark.statistics import Interval, difference, holm
+from mrcbench.benchmark.statistics import Interval, adjust_family, difference
 from mrcbench.benchmark.summary import notes_on
 from mrcbench.data.tasks import Cluster, as_cluster
 from mrcbench.leaderboard.pairing import Column, shared_columns
@@ -50,7 +51,7 @@ class Contrast(msgspec.Struct, kw_only=True):
     difference: float
     interval: Interval | None
     p: float
-    p_adjusted: float = 1.0
+    p_adjusted: float | None = None
     detectable: float | None
     n: int
     clusters: int
@@ -72,7 +73,7 @@ class Comparison(msgspec.Struct):
 
 def compare(*runs: Run | PathLike | Sequence[Run | PathLike], cluster: str | None = None) -> Comparison:
     """Test each run against the first, on the questions that they share."""
-    given = [one for item in runs for one in (item if isinstance(item, list | tuple) else [item])]
+    given = [one for item in runs for one in ([item] if isinstance(item, Run | str | os.PathLike) else item)]
     if not given:
         raise InputError("Give at least one run to compare.")
     by_label = _labelled(given)
@@ -85,9 +86,8 @@ def compare(*runs: Run | PathLike | Sequence[Run | PathLike], cluster: str | Non
     if len(by_label) > 1 and not comparison.comparisons:
         tasks_of = "; ".join(f"{label} has {', '.join(t.name for t in run.tasks)}" for label, run in by_label.items())
         raise InputError(f"The runs share no question ({tasks_of}). Evaluate them on the same selection.")
-    for family in (comparison.comparisons, [result for result in comparison.results if result.p is not None]):
-        for tested, adjusted in zip(family, holm([tested.p or 0.0 for tested in family]), strict=True):
-            tested.p_adjusted = adjusted
+    adjust_family(comparison.comparisons)
+    adjust_family(comparison.results)
     return comparison
 
 

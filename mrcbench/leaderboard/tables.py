@@ -30,7 +30,8 @@ def _p(p: float) -> str:
 def summary_blocks(summary: Summary) -> Iterator[Block]:
     for task in summary.tasks:
         yield _task_table(summary.model, task, [cell for cell in summary.cells if cell.task == task.task])
-    yield from (_LEGEND, *summary.notes, Signature(summary.signature))
+    yield from [_LEGEND, *summary.notes]
+    yield Signature(summary.signature)
 
 
 def _task_table(model: str, task: TaskSummary, cells: list[CellSummary]) -> Table:
@@ -64,7 +65,8 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     yield _LEGEND
     if comparison.comparisons:
         yield "Detectable is the smallest true difference that one test on this sample finds 80% of the time."
-    yield from (*comparison.notes, Signature(comparison.signature))
+    yield from comparison.notes
+    yield Signature(comparison.signature)
 
 
 def _result_row(result: Result) -> list[str]:
@@ -80,6 +82,6 @@ def _contrast_row(contrast: Contrast) -> list[str]:
         f"{contrast.clusters:,}",
         _with_interval(contrast.difference, contrast.interval, "+") + _mark(contrast.p_adjusted),
         _p(contrast.p),
-        _p(contrast.p_adjusted),
+        _p(contrast.p_adjusted or 0.0),
         "undefined" if contrast.detectable is None else f"{contrast.detectable:.1f}",
     ]

@@ -39,7 +39,12 @@ def test_scopes_and_gold_words():
     ((_, tied),) = variants(task)
     ((_, everything),) = variants(task, settings={"charswap.scope": "all"})
     assert [old for old, _ in changed_words(example.context, tied.context)] == ["Painters", "paint"]
-    assert [old for old, _ in changed_words(example.context, everything.context)] == ["Painters", "would", "paint", "Amsterdam"]
+    assert [old for old, _ in changed_words(example.context, everything.context)] == [
+        "Painters",
+        "would",
+        "paint",
+        "Amsterdam",
+    ]
     assert everything.gold == (everything.context.split()[3], "Amsterdam")
 
 

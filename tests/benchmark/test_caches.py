@@ -47,7 +47,11 @@ def test_other_settings_and_edited_data_are_read_again(tiny, write):
 
 
 @pytest.mark.parametrize(
-    "damage", [lambda content: content[:-20], lambda content: gzip.compress(gzip.decompress(content).replace(b'"question",', b'"context",'))]
+    "damage",
+    [
+        lambda content: content[:-20],
+        lambda content: gzip.compress(gzip.decompress(content).replace(b'"question",', b'"context",')),
+    ],
 )
 def test_a_damaged_set_is_made_again(damage):
     (first,) = mrcbench.generate_attacks(**SMALL).sets
@@ -81,5 +85,5 @@ def test_an_attack_without_its_resource_fails_alone(tiny, cli, monkeypatch):
 def test_identities_are_pinned(tiny):
     """If this fails, stored data goes stale: raise the attack's or the reader's version, then the value here."""
     example = mrcbench.load_task("sample_span").examples[0]
-    assert example.key == "KEY"
-    assert digest(answers_of(tiny("span"), reader_settings={"max_length": 64})) == "ANSWERS"
+    assert example.key == "88cac9e418188f89f22a09cb"
+    assert digest(answers_of(tiny("span"), reader_settings={"max_length": 64})) == "9f2ac4da5ec82b8f493463c2"

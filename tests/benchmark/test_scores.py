@@ -66,7 +66,7 @@ def test_the_headline_takes_each_questions_worst_and_the_harmonic_mean(write):
 
     summary = scored(write, "sample_yes_no", answer)
     assert headline(summary) == pytest.approx(100 * 2 * 0.5 / 1.5)
-    assert summary.cells[1].drop == pytest.approx(85 - 90)
+    assert summary.cells[1].drop == pytest.approx(100 * (6 - 9) / summary.cells[1].n)
 
 
 def test_a_drop_is_measured_on_covered_questions_only(write):

@@ -89,7 +89,7 @@ def test_the_harmonic_means_parts_add_up():
 @pytest.mark.parametrize(("clusters", "largest"), [(12, 20), (40, 30), (150, 6)])
 def test_intervals_cover_and_tests_hold_their_level(clusters, largest, by_class):
     random = np.random.default_rng(clusters)
-    trials = 1500
+    trials = 4000
     score_covered = difference_covered = rejected = 0
     for _ in range(trials):
         cluster = np.repeat(range(clusters), random.integers(1, largest, clusters))
@@ -103,4 +103,4 @@ def test_intervals_cover_and_tests_hold_their_level(clusters, largest, by_class)
         rejected += difference(a, same).p < 0.05
     assert 0.93 <= score_covered / trials <= 0.97
     assert 0.93 <= difference_covered / trials <= 0.97
-    assert rejected / trials <= 0.05 + 2 * (0.05 * 0.95 / trials) ** 0.5
+    assert rejected / trials <= 0.05 + 3 * (0.05 * 0.95 / trials) ** 0.5

@@ -11,7 +11,9 @@ SMALL = ("--attack", "charswap", "--limit", 8)
 @pytest.mark.parametrize("form", ["span", "choice", "yes_no"])
 def test_eval_saves_a_run_whose_predictions_score_the_same(tiny, cli, form):
     selection = ("--task", f"sample_{form}", *SMALL, "--json")
-    evaluated = json.loads(cli("eval", "--model", tiny(form), *selection, "--out", "run", "--save-predictions", "p.json").stdout)
+    evaluated = json.loads(
+        cli("eval", "--model", tiny(form), *selection, "--out", "run", "--save-predictions", "p.json").stdout
+    )
     assert evaluated["cells"] == json.loads(cli("score", "--predictions", "p.json", *selection).stdout)["cells"]
     clean, attacked = evaluated["cells"]
     assert (clean["attack"], clean["n"], clean["coverage"]) == ("clean", 8, 1)
@@ -20,7 +22,7 @@ def test_eval_saves_a_run_whose_predictions_score_the_same(tiny, cli, form):
     stored = Path("run").read_text()
     for example in mrcbench.load_task(f"sample_{form}").sample(8):
         assert example.id in stored
-        assert not any(text in stored for text in (example.context, example.question, example.title)[:2])
+        assert not any(text in stored for text in (example.context, example.question))
     assert str(Path("run").absolute()) in cli("list", "runs").stdout
     assert "charswap.v1" in cli("list", "sets").stdout
 
@@ -42,13 +44,18 @@ def test_a_different_run_or_file_is_replaced_only_by_force(tiny, cli, write):
 
 @pytest.mark.parametrize(
     ("task", "suffix"),
-    [*((f"sample_{form}", suffix) for form in ("span", "choice", "yes_no") for suffix in ("jsonl", "parquet")), ("sample_span", "json")],
+    [
+        *((f"sample_{form}", suffix) for form in ("span", "choice", "yes_no") for suffix in ("jsonl", "parquet")),
+        ("sample_span", "json"),
+    ],
 )
 def test_exports_read_back(cli, task, suffix, tmp_path):
     import datasets
 
     cli("export", "--task", task, "--attack", "charswap", "--set", "charswap.scope=all", "--out", f"set.{suffix}")
-    variants = mrcbench.generate_attacks(tasks=task, attacks="charswap", settings={"charswap.scope": "all"}).sets[0].variants
+    variants = (
+        mrcbench.generate_attacks(tasks=task, attacks="charswap", settings={"charswap.scope": "all"}).sets[0].variants
+    )
     assert list(mrcbench.load_task(f"set.{suffix}").examples) == [variant.example for variant in variants]
     if suffix != "json":
         builder = "json" if suffix == "jsonl" else suffix

@@ -17,7 +17,9 @@ from mrcbench.base.cache import FILE_NAME
 
 def start(*arguments, python=(), **environment):
     command = [sys.executable, *python, "-m", "mrcbench", *map(str, arguments)]
-    return subprocess.Popen(command, env=os.environ | environment, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    return subprocess.Popen(
+        command, env=os.environ | environment, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    )
 
 
 def finish(process, code=0):
@@ -28,7 +30,12 @@ def finish(process, code=0):
 
 def test_light_commands_never_import_torch(tiny):
     mrcbench.evaluate(tiny("span"), tasks="sample_span", attacks="charswap", limit=8, out="a")
-    commands = ["--help", "eval --help", "compare a a", f"eval --model {tiny('span')} --task sample_span --attack charswap --limit 8"]
+    commands = [
+        "--help",
+        "eval --help",
+        "compare a a",
+        f"eval --model {tiny('span')} --task sample_span --attack charswap --limit 8",
+    ]
     commands += [f"list {what}" for what in ("tasks", "attacks", "suites", "models", "sets", "runs")]
     for command in commands:
         output, imports = finish(start(*command.split(), python=("-X", "importtime")))
@@ -45,12 +52,19 @@ def test_the_hash_seed_changes_no_variant():
 @pytest.fixture
 def long_job(tiny, write):
     examples = mrcbench.load_task("sample_span").examples
-    rows = [{"context": one.context, "question": f"{one.question} {n}", "answer": one.gold[0]} for one in examples for n in range(15)]
+    rows = [
+        {"context": one.context, "question": f"{one.question} {n}", "answer": one.gold[0]}
+        for one in examples
+        for n in range(15)
+    ]
     return ("eval", "--model", tiny("span"), "--task", write("long.jsonl", rows), "--attack", "charswap")
 
 
 def stored_predictions(home):
-    with suppress(sqlite3.OperationalError), closing(sqlite3.connect(f"file:{home / FILE_NAME}?mode=ro", uri=True)) as cache:
+    with (
+        suppress(sqlite3.OperationalError),
+        closing(sqlite3.connect(f"file:{home / FILE_NAME}?mode=ro", uri=True)) as cache,
+    ):
         return cache.execute("SELECT count(*) FROM entries WHERE shelf LIKE 'predictions %'").fetchone()[0]
     return 0
 
@@ -77,7 +91,10 @@ def test_two_processes_share_a_cache(long_job):
 
 def test_another_package_adds_an_attack_and_a_task(write, tmp_path):
     write("plugin/shout-1.dist-info/METADATA", "Name: shout\nVersion: 1\n")
-    write("plugin/shout-1.dist-info/entry_points.txt", "[mrcbench.attacks]\nshout = shout:Shout\n[mrcbench.tasks]\nquiz = shout:QUIZ\n")
+    write(
+        "plugin/shout-1.dist-info/entry_points.txt",
+        "[mrcbench.attacks]\nshout = shout:Shout\n[mrcbench.tasks]\nquiz = shout:QUIZ\n",
+    )
     write("plugin/shout.py", Path(__file__).with_name("example_plugin.py").read_text())
     write("data/quiz.csv", "context,question,answer\nOslo wins,Who wins?,Oslo\n")
     selection = ("--task", "quiz", "--attack", "shout", "--out", "set.jsonl")

@@ -73,7 +73,11 @@ def test_unquoted_tab_separated_text_may_open_with_a_quotation(write):
 
 @pytest.mark.parametrize(("start", "expected"), [(None, 10), (2, 2), (19, 18)])
 def test_an_offset_is_kept_if_right_and_found_if_not(write, start, expected):
-    row = {"context": "start the art, an art", "question": "What?", "answers": {"text": ["art"], "answer_start": [start]}}
+    row = {
+        "context": "start the art, an art",
+        "question": "What?",
+        "answers": {"text": ["art"], "answer_start": [start]},
+    }
     assert load_task(write("a.jsonl", [row])).examples[0].answers == (Span("art", expected),)
 
 
@@ -117,7 +121,10 @@ def test_mrqa_spans_are_inclusive_and_only_listed_answers_count(write):
 def race_files():
     for split, count in (("train", 1), ("test", 2)):
         passage = {"id": f"{split}7.txt", "article": PASSAGE, "questions": ["Who _ ?"] * count}
-        yield f"RACE/{split}/high/7.txt", json.dumps(passage | {"options": [["a", "b"]] * count, "answers": ["B"] * count})
+        yield (
+            f"RACE/{split}/high/7.txt",
+            json.dumps(passage | {"options": [["a", "b"]] * count, "answers": ["B"] * count}),
+        )
 
 
 def test_race_as_folder_tar_and_zip(write, tmp_path):
@@ -191,4 +198,8 @@ def test_any_json_loads_or_is_refused_cleanly(write, fields):
     except InputError as error:
         assert "fuzz.json" in str(error)
     else:
-        assert all(one.context[span.start : span.end] == span.text for one in task.examples for span in getattr(one, "answers", ()))
+        assert all(
+            one.context[span.start : span.end] == span.text
+            for one in task.examples
+            for span in getattr(one, "answers", ())
+        )

@@ -72,7 +72,10 @@ def reclor_rows(data):
 def mrqa_rows(data):
     for passage in pandas.read_json(data / "mrqa/NewsQA.jsonl.gz", lines=True)[1:].itertuples():
         for qa in passage.qas:
-            spans = [dict(zip(("start", "end"), zip(*one["char_spans"], strict=True), strict=True)) for one in qa["detected_answers"]]
+            spans = [
+                dict(zip(("start", "end"), zip(*one["char_spans"], strict=True), strict=True))
+                for one in qa["detected_answers"]
+            ]
             detected = {"text": [one["text"] for one in qa["detected_answers"]], "char_spans": spans}
             row = {"qid": qa["qid"], "context": passage.context, "question": qa["question"], "answers": qa["answers"]}
             yield row | {"subset": "NewsQA", "detected_answers": detected}
@@ -81,7 +84,13 @@ def mrqa_rows(data):
 
 @pytest.mark.parametrize(
     ("name", "rows"),
-    [("squad_v2", squad_rows), ("race", race_rows), ("boolq", boolq_rows), ("reclor", reclor_rows), ("mrqa_newsqa", mrqa_rows)],
+    [
+        ("squad_v2", squad_rows),
+        ("race", race_rows),
+        ("boolq", boolq_rows),
+        ("reclor", reclor_rows),
+        ("mrqa_newsqa", mrqa_rows),
+    ],
 )
 def test_the_hub_gives_the_same_ids_and_hashes(data, name, rows, tmp_path, monkeypatch):
     import datasets
@@ -100,7 +109,14 @@ def test_the_hub_gives_the_same_ids_and_hashes(data, name, rows, tmp_path, monke
 
 def test_a_download_is_kept_and_split_by_its_column(write, tmp_path, monkeypatch):
     rows = [
-        {"cluster-id": 1, "question_id": f"{split}{label}", "split": split, "passage": "p", "question": "q", "hard_label": label}
+        {
+            "cluster-id": 1,
+            "question_id": f"{split}{label}",
+            "split": split,
+            "passage": "p",
+            "question": "q",
+            "hard_label": label,
+        }
         for split in ("train", "dev")
         for label in ("True", "False")
     ]

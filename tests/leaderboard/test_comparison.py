@@ -46,7 +46,9 @@ def test_samples_are_compared_on_what_they_share(run_of):
     assert "20 questions that the runs share; 40 others" in comparison.notes[0]
 
 
-@pytest.mark.parametrize(("options", "named"), [({"seed": 1}, "seed 0 in one and 1"), ({"settings": {"charswap.scope": "all"}}, "settings")])
+@pytest.mark.parametrize(
+    ("options", "named"), [({"seed": 1}, "seed 0 in one and 1"), ({"settings": {"charswap.scope": "all"}}, "settings")]
+)
 def test_runs_of_another_attack_are_refused(run_of, options, named):
     with pytest.raises(InputError, match=named):
         mrcbench.compare(run_of("a", 20, 9), run_of("b", 20, 9, **options))
@@ -59,7 +61,9 @@ def test_runs_with_nothing_in_common_are_refused(run_of, write):
 
 
 def test_repeated_rows_pair_one_to_one(write):
-    task = write("t.jsonl", [{"id": name, "context": "Oslo wins", "question": "Who?", "answer": "Oslo"} for name in "xy"])
+    task = write(
+        "t.jsonl", [{"id": name, "context": "Oslo wins", "question": "Who?", "answer": "Oslo"} for name in "xy"]
+    )
     runs = [mrcbench.score(write("p.json", {"x": "Oslo", "y": y}), tasks=task, attacks="clean") for y in ("Oslo", "no")]
     (contrast,) = mrcbench.compare(runs).comparisons
     assert (contrast.n, contrast.difference) == (2, -50)

@@ -20,16 +20,24 @@ def plain_logits(folder, auto_class, firsts, seconds, truncation):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_choice_matches_the_plain_call_for_any_number_of_options(tiny, family):
-    examples = [replace(one, options=one.options[: 2 + index % 3]) for index, one in enumerate(load_task("sample_choice").examples[:12])]
+    examples = [
+        replace(one, options=one.options[: 2 + index % 3])
+        for index, one in enumerate(load_task("sample_choice").examples[:12])
+    ]
     passages = [[one.context] * len(one.options) for one in examples]
     items = [
-        [one.question.replace("_", option) if "_" in one.question else f"{one.question} {option}" for option in one.options]
+        [
+            one.question.replace("_", option) if "_" in one.question else f"{one.question} {option}"
+            for option in one.options
+        ]
         for one in examples
     ]
     folder = tiny("choice", family)
     expected = list(plain_logits(folder, transformers.AutoModelForMultipleChoice, passages, items, "only_first"))
     predictions = read(reader_of(folder, max_length=150), examples)
-    assert [one.confidence for one in predictions] == pytest.approx([float(one.softmax(0).max()) for one in expected], abs=1e-4)
+    assert [one.confidence for one in predictions] == pytest.approx(
+        [float(one.softmax(0).max()) for one in expected], abs=1e-4
+    )
     assert answers(predictions) == [int(one.argmax()) for one in expected]
 
 
@@ -52,6 +60,8 @@ def test_unnamed_labels_are_not_guessed(tiny):
 
 
 def test_cut_passages_are_counted(tiny):
-    run = mrcbench.evaluate(tiny("choice"), tasks="sample_choice", attacks="clean", limit=6, reader_settings={"max_length": 64})
+    run = mrcbench.evaluate(
+        tiny("choice"), tasks="sample_choice", attacks="clean", limit=6, reader_settings={"max_length": 64}
+    )
     assert run.summary().cells[0].truncated == 6
     assert "6 of 6 questions did not fit" in run.summary().notes[0]

@@ -43,7 +43,9 @@ def test_a_missing_tokenizer_and_cut_weights_are_named(tiny):
 def test_remote_code_does_not_run_unasked(tiny):
     shutil.copytree(tiny("span"), "custom")
     Path("custom/code.py").write_text("open('ran', 'w')")
-    edit_config("custom", model_type="custom", auto_map={"AutoConfig": "code.A", "AutoModelForQuestionAnswering": "code.B"})
+    edit_config(
+        "custom", model_type="custom", auto_map={"AutoConfig": "code.A", "AutoModelForQuestionAnswering": "code.B"}
+    )
     with pytest.raises(InputError, match="--trust-remote-code"):
         reader_of("custom").load()
     assert not Path("ran").exists()
@@ -51,7 +53,10 @@ def test_remote_code_does_not_run_unasked(tiny):
 
 def test_a_registered_model_has_a_checkpoint_for_each_task(tiny, write, cli):
     shutil.copytree(tiny("choice"), "choice")
-    write("mrcbench.toml", f'[models.mine]\nspan = "{tiny("span")}"\nchoice = {{checkpoint = "./choice", max_length = 99}}\n')
+    write(
+        "mrcbench.toml",
+        f'[models.mine]\nspan = "{tiny("span")}"\nchoice = {{checkpoint = "./choice", max_length = 99}}\n',
+    )
     run = mrcbench.evaluate("mine", tasks=["sample_span", "sample_choice"], attacks="clean", limit=4)
     assert [task.reader.settings for task in run.tasks] == [{}, {"max_length": 99}]
     assert "mine" in cli("list", "models").stdout
@@ -89,7 +94,9 @@ def test_running_out_of_memory_shrinks_the_batch(tiny):
     assert reader.load().network.batcher.tokens <= 700
 
 
-@pytest.mark.parametrize(("message", "expected"), [("MPS backend out of memory", IncompleteError), ("other", RuntimeError)])
+@pytest.mark.parametrize(
+    ("message", "expected"), [("MPS backend out of memory", IncompleteError), ("other", RuntimeError)]
+)
 def test_what_a_smaller_batch_cannot_mend_is_raised(message, expected):
     def work(_batch):
         raise RuntimeError(message)

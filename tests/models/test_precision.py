@@ -32,7 +32,9 @@ class NoisyReader(Reader):
         return queries
 
     def decide(self, queries, low):
-        return [best_of([0, truth(query) + (self.noise(query) if low else 0)], [False, True], False) for query in queries]
+        return [
+            best_of([0, truth(query) + (self.noise(query) if low else 0)], [False, True], False) for query in queries
+        ]
 
     def read(self, queries, calibrations):
         return self.reading.read(queries, calibrations)
@@ -75,7 +77,9 @@ def test_an_overflow_is_redone():
     assert wrong_answers(NoisyReader(lambda query: math.nan if query.key.startswith("f") else small_noise(query))) == 0
 
 
-@pytest.mark.parametrize(("noise", "cost", "rough"), [(small_noise, 0.95, 0), (lambda query: 50 * small_noise(query), 0.4, 64)])
+@pytest.mark.parametrize(
+    ("noise", "cost", "rough"), [(small_noise, 0.95, 0), (lambda query: 50 * small_noise(query), 0.4, 64)]
+)
 def test_low_precision_is_dropped_where_it_gains_nothing(noise, cost, rough):
     reader = NoisyReader(noise, cost)
     assert wrong_answers(reader) == 0

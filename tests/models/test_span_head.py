@@ -20,7 +20,9 @@ def real_reader(request):
 def with_logits(reader, logits_for):
     """Put a function of the input ids in the model's place."""
     head = reader.load().head
-    head._model = lambda input_ids, **_: SimpleNamespace(**dict(zip(("start_logits", "end_logits"), logits_for(input_ids), strict=True)))
+    head._model = lambda input_ids, **_: SimpleNamespace(
+        **dict(zip(("start_logits", "end_logits"), logits_for(input_ids), strict=True))
+    )
     return reader.load().network.tokenizer
 
 
@@ -82,7 +84,10 @@ def test_the_null_score_is_the_minimum_over_windows(tiny, may_abstain, threshold
 
 
 def test_batch_size_and_order_change_nothing(tiny):
-    examples = [span_example(one.context[: 60 + 5 * index], one.question) for index, one in enumerate(load_task("sample_span").examples)]
+    examples = [
+        span_example(one.context[: 60 + 5 * index], one.question)
+        for index, one in enumerate(load_task("sample_span").examples)
+    ]
     one_by_one = read(reader_of(tiny("span"), batch_tokens=1), examples)
     together = read(reader_of(tiny("span"), batch_tokens=8000), examples[::-1])[::-1]
     assert answers(together) == answers(one_by_one)
