@@ -7,6 +7,8 @@ from mrcbench.base.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from mrcbench.base.errors import InputError
+    from mrcbench.benchmark.audit_sampling import audit_sample
+    from mrcbench.benchmark.audit_scoring import audit_score
     from mrcbench.benchmark.evaluation import evaluate, score
     from mrcbench.benchmark.generation import export, generate_attacks
     from mrcbench.benchmark.run_files import load_run
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
 __all__ = [
     "InputError",
     "__version__",
+    "audit_sample",
+    "audit_score",
     "compare",
     "evaluate",
     "export",
@@ -27,6 +31,8 @@ __all__ = [
 
 _MODULES = {
     "InputError": "base.errors",
+    "audit_sample": "benchmark.audit_sampling",
+    "audit_score": "benchmark.audit_scoring",
     "compare": "leaderboard.comparison",
     "evaluate": "benchmark.evaluation",
     "export": "benchmark.generation",

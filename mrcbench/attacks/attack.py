@@ -22,6 +22,7 @@ class Validity(StrEnum):
     SAFE = "safe by construction"
     FILTERED = "filtered"
     HUMAN = "checked by its authors"
+    UNCHECKED = "spares the answer only"
     LABEL_CHANGING = "label-changing"
 
 
@@ -58,6 +59,10 @@ class Attack:
     is_costly: ClassVar[bool] = False
     """Whether to cache each question's outcome as it is made, so that the work resumes and is shared."""
 
+    is_seeded: ClassVar[bool] = True
+    protocol: ClassVar[str | None] = None
+    """A published way of scoring it, which is reported beside ours."""
+
     def perturb(self, example: Example, random: Random, job: Job) -> Outcome:
         """The variants of one question. All chance must come from `random`."""
         raise NotImplementedError
@@ -69,6 +74,10 @@ class Attack:
 
     def depends_on(self, job: Job) -> object:
         """Whatever else decides the variants, as JSON-like values: models, or the split that is drawn from."""
+        return None
+
+    def own_sources(self, task: Task) -> Sequence[Example] | None:
+        """The questions to sample from, where they are not the task's."""
         return None
 
     def applies_to(self, task: Task) -> bool:

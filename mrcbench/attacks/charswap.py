@@ -1,15 +1,15 @@
 """CharSwap (Si et al. 2021)."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from random import Random
 from typing import Literal
 
 from mrcbench.attacks.attack import Attack, Job, Outcome, Validity
 from mrcbench.attacks.edits import Change, Edit, Field
-from mrcbench.attacks.words import STOP_WORDS
+from mrcbench.attacks.words import STOP_WORDS, stem
 from mrcbench.data.examples import Example
 
 _LONG_WORD = re.compile(r"\w{4,}")
@@ -54,7 +54,6 @@ def _eligible(text: str) -> list[tuple[int, str]]:
 
 def _tied_words(passage: str, item: str) -> set[str]:
     """The passage words that contain, or whose stem contains, a word of the item or its stem."""
-    stem = _stemmer()
     words = {word.lower() for _, word in _eligible(item)}
     keywords = words | set(map(stem, words))
     return {word for word, spellings in _spellings(passage) for keyword in keywords if keyword in spellings}
@@ -62,12 +61,4 @@ def _tied_words(passage: str, item: str) -> set[str]:
 
 @lru_cache(maxsize=4)
 def _spellings(passage: str) -> list[tuple[str, str]]:
-    stem = _stemmer()
     return [(word, f"{word.lower()} {stem(word.lower())}") for word in {word for _, word in _eligible(passage)}]
-
-
-@cache
-def _stemmer() -> Callable[[str], str]:
-    from nltk.stem.lancaster import LancasterStemmer
-
-    return lru_cache(maxsize=1 << 17)(LancasterStemmer().stem)

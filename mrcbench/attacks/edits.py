@@ -1,8 +1,10 @@
 """Edits, and the one place that applies them and moves the gold spans."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
+from difflib import SequenceMatcher
 from itertools import accumulate
 from typing import Any, Literal, NamedTuple
 
@@ -12,6 +14,7 @@ from mrcbench.data.examples import Example, Span, SpanExample
 from mrcbench.data.text import mentions
 
 Field = Literal["context", "question"]
+_PIECE = re.compile(r"\s*\w+|\s*\S|\s+")
 
 
 class Edit(NamedTuple):
@@ -29,6 +32,8 @@ class Change(msgspec.Struct, frozen=True, omit_defaults=True):
     edits: tuple[Edit, ...] = ()
     options: tuple[str, ...] | None = None
     label: int | bool | None = None
+    upstream_id: str | None = None
+    """A published variant's own id, which predictions made elsewhere may use."""
 
 
 class EditError(ValueError):
@@ -92,3 +97,16 @@ def _moved_gold(example: SpanExample, context: EditedText) -> dict[str, Any]:
     with_span = {span.text for span in answers}
     aliases = tuple(text for text in dict.fromkeys(spellings) if text not in with_span)
     return {"answers": tuple(answers), "aliases": aliases}
+
+
+def edits_between(field: Field, old: str, new: str) -> tuple[Edit, ...]:
+    """Edits of whole words that turn `old` into `new`, so that what stays is not stored again."""
+    if new.startswith(old):
+        return (Edit(field, len(old), len(old), new[len(old) :]),) if new != old else ()
+    before, after = _PIECE.findall(old), _PIECE.findall(new)
+    offsets = [0, *accumulate(map(len, before))]
+    return tuple(
+        Edit(field, offsets[start], offsets[end], "".join(after[new_start:new_end]))
+        for kind, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes()
+        if kind != "equal"
+    )

@@ -9,7 +9,39 @@ from mrcbench.base.settings import configure
 
 CLEAN = "clean"
 
-ATTACKS: Registry[type[Attack]] = Registry("attack", {"charswap": "mrcbench.attacks.charswap:CharSwap"})
+_BUILT_IN = {
+    "charswap": "charswap:CharSwap",
+    "paraques": "paraques:ParaQues",
+    "addsent": "addsent:AddSent",
+    "addsent-diverse": "addsent_diverse:AddSentDiverse",
+    "distractor-insertion": "distractor_insertion:DistractorInsertion",
+    "distractor-extraction": "distractor_extraction:DistractorExtraction",
+    "distractor-generation": "distractor_generation:DistractorGeneration",
+    "word-delete": "word_delete:WordDelete",
+    "word-swap": "word_swap:WordSwap",
+    "word-substitute": "word_substitute:WordSubstitute",
+    "answer-char-insert": "answer_chars:AnswerCharInsert",
+    "answer-char-delete": "answer_chars:AnswerCharDelete",
+    "answer-char-swap": "answer_chars:AnswerCharSwap",
+    "answer-char-substitute": "answer_chars:AnswerCharSubstitute",
+    "back-translation": "back_translation:BackTranslation",
+    "keyboard-typo": "nlpaug_adapter:KeyboardTypo",
+    "ocr-noise": "nlpaug_adapter:OcrNoise",
+    "nlpaug": "nlpaug_adapter:Nlpaug",
+    "published:addsent": "published:PublishedAddSent",
+    "published:addonesent": "published:PublishedAddOneSent",
+    "published:paraphrase": "published:Paraphrases",
+    "published:paraphrase-adversarial": "published:AdversarialParaphrases",
+    "published:boolq-contrast": "published:BoolQContrast",
+    "published:np-boolq": "published:NaturalPerturbations",
+    "published:advrace-addsent": "published:AdvRaceAddSent",
+    "published:advrace-charswap": "published:AdvRaceCharSwap",
+    "published:advrace-extraction": "published:AdvRaceExtraction",
+    "published:advrace-generation": "published:AdvRaceGeneration",
+}
+ATTACKS: Registry[type[Attack]] = Registry(
+    "attack", {name: f"mrcbench.attacks.{place}" for name, place in _BUILT_IN.items()}
+)
 
 
 def make_attack(name: str, settings: Mapping[str, Any] | None = None) -> Attack:

@@ -1,6 +1,8 @@
 """Words of English text, as attacks see them."""
 
 import re
+from functools import cache, lru_cache
+from typing import Any
 
 WORD = re.compile(r"\w+")
 
@@ -38,3 +40,25 @@ def sentence_starts(text: str) -> list[int]:
         and match.end() < len(text)
         and not (match[1] == "." and _ABBREVIATION.search(text, max(0, match.start() - 7), match.start()))
     ]
+
+
+def sentences(text: str) -> list[str]:
+    starts = sentence_starts(text)
+    return [text[start:end].strip() for start, end in zip([0, *starts], [*starts, len(text)], strict=True)]
+
+
+@lru_cache(maxsize=1 << 17)
+def stem(word: str) -> str:
+    """The Lancaster stem, in lower case."""
+    return str(_stemmer().stem(word))
+
+
+def content_stems(text: str) -> list[str]:
+    return [stem(word) for word in WORD.findall(text.lower()) if word not in STOP_WORDS and word.strip("_")]
+
+
+@cache
+def _stemmer() -> Any:
+    from nltk.stem.lancaster import LancasterStemmer
+
+    return LancasterStemmer()

@@ -1,12 +1,15 @@
 """Where mrcbench keeps things, and writing that never leaves half a file."""
 
+import codecs
 import os
 import secrets
 from pathlib import Path
+from typing import TypeVar
 
 from mrcbench.base.errors import InputError
 
 PathLike = str | os.PathLike[str]
+Document = TypeVar("Document")
 
 
 def home() -> Path:
@@ -23,6 +26,16 @@ def read_bytes(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def read_document(path: Path, kind: type[Document], what: str) -> Document:
+    """A JSON file that mrcbench wrote, checked against its type."""
+    import msgspec
+
+    try:
+        return msgspec.json.decode(read_bytes(path).removeprefix(codecs.BOM_UTF8), type=kind)
+    except (msgspec.MsgspecError, RecursionError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is not {what} ({error}).") from None
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -5,16 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from mrcbench.attacks.attack import Job
 from mrcbench.base.errors import InputError
 from mrcbench.base.files import PathLike, check_writable, write_output
 from mrcbench.base.hashing import digest
 from mrcbench.base.progress import note
 from mrcbench.base.version import VERSION
-from mrcbench.benchmark.generation import sets_for
+from mrcbench.benchmark.generation import Sets, make_sets
 from mrcbench.benchmark.prediction_files import PredictionsFile, check_distinct_ids, encode_predictions
 from mrcbench.benchmark.predictions import predict
-from mrcbench.benchmark.recording import Sets, examples_to_answer, record_task
+from mrcbench.benchmark.recording import examples_to_answer, record_task
 from mrcbench.benchmark.run import Run, TaskRun
 from mrcbench.benchmark.run_files import claim_path, save_run
 from mrcbench.benchmark.selection import Selection, SelectionOptions, TaskPlan
@@ -78,11 +77,13 @@ def score(
     info = ReaderInfo(file.path.name, file.fingerprint)
     job = _RunJob(name or file.path.stem, chosen, plans, [info] * len(plans), cluster, out, force)
 
+    all_sets = job.sets(Runtime())
+    upstream_ids = {ours: theirs for sets in all_sets for _, one in sets for ours, theirs in one.upstream_ids().items()}
+
     def prediction_for(example: Example) -> Prediction | None:
-        answer = file.answer_to(example)
+        answer = file.answer_to(example, upstream_ids.get(example.id))
         return None if answer is None else Prediction(answer)
 
-    all_sets = job.sets(Runtime())
     tasks = [record_task(plan, sets, info, prediction_for) for plan, sets in zip(job.plans, all_sets, strict=True)]
     return job.finish(tasks, unknown_ids=len(file.unused_ids))
 
@@ -123,7 +124,7 @@ class _RunJob:
         asked = [(plan.identity, reader.key) for plan, reader in zip(plans, readers, strict=True)]
         self._name = name
         self._selection = selection
-        self._request = digest(asked, selection.seed)
+        self._request = digest(asked, selection.seed, selection.limit, sorted(selection.rejected))
         self._failures: list[str] = []
         self._out, self._force = out, force
         self._claim()
@@ -132,8 +133,7 @@ class _RunJob:
         return claim_path(self._out, self._name, self._request, self._force)
 
     def sets(self, runtime: Runtime) -> list[Sets]:
-        seed = self._selection.seed
-        return [list(sets_for(plan, Job(plan.task, seed, runtime), self._failures)) for plan in self.plans]
+        return make_sets(self._selection, self.plans, runtime, self._failures)
 
     def finish(self, tasks: list[TaskRun], unknown_ids: int = 0) -> Run:
         selection = self._selection

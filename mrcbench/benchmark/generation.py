@@ -1,20 +1,26 @@
 """Making and exporting adversarial sets."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from mrcbench.attacks.attack import Attack, Job
+from mrcbench.attacks.helpers import unload_helpers
+from mrcbench.attacks.published import Published
 from mrcbench.base.errors import InputError, MissingResourceError
 from mrcbench.base.files import PathLike, check_writable, write_output
+from mrcbench.base.progress import note
 from mrcbench.benchmark.selection import Selection, SelectionOptions, TaskPlan
 from mrcbench.benchmark.sets import AdversarialSet, Variant, get_set
+from mrcbench.data.tasks import sample_passages
 from mrcbench.data.writing import as_row, encoder_for
 from mrcbench.models.settings import Runtime
 
 if TYPE_CHECKING:
     import pandas
+
+Sets = list[tuple[Attack, AdversarialSet]]
 
 
 @dataclass
@@ -33,19 +39,31 @@ def generate_attacks(*, device: str = "auto", **selection: Unpack[SelectionOptio
     """Make the selected sets, or find them in the cache."""
     chosen = Selection(**selection)
     generated = Generated()
-    for plan in chosen.plan():
-        job = Job(plan.task, chosen.seed, Runtime(device))
-        generated.sets += [one for _, one in sets_for(plan, job, generated.failures)]
+    for sets in make_sets(chosen, chosen.plan(), Runtime(device), generated.failures):
+        generated.sets += [one for _, one in sets]
     return generated
 
 
-def sets_for(plan: TaskPlan, job: Job, failures: list[str]) -> Iterator[tuple[Attack, AdversarialSet]]:
-    """The plan's sets. An attack that lacks a model or data fails alone, and is added to `failures`."""
-    for attack in plan.attacks:
-        try:
-            yield attack, get_set(attack, plan.examples, job)
-        except MissingResourceError as error:
-            failures.append(f"{attack.name} on {plan.task.name}: {error}")
+def make_sets(selection: Selection, plans: Sequence[TaskPlan], runtime: Runtime, failures: list[str]) -> list[Sets]:
+    """Each plan's sets. An attack that lacks a model or data fails alone, and is added to `failures`."""
+    made: list[Sets] = [[] for _ in plans]
+    for plan, sets in zip(plans, made, strict=True):
+        for attack in plan.attacks:
+            try:
+                sets.append((attack, _make_set(selection, plan, attack, runtime)))
+            except MissingResourceError as error:
+                if selection.takes_all_attacks and isinstance(attack, Published):
+                    note(f"Leaving out {attack.name}, which is not at hand.")
+                else:
+                    failures.append(f"{attack.name} on {plan.task.name}: {error}")
+    unload_helpers()
+    return made
+
+
+def _make_set(selection: Selection, plan: TaskPlan, attack: Attack, runtime: Runtime) -> AdversarialSet:
+    own = attack.own_sources(plan.task)
+    sources = plan.examples if own is None else sample_passages(own, selection.limit)
+    return get_set(attack, sources, Job(plan.task, selection.seed, runtime), selection.rejected)
 
 
 def export(out: PathLike, *, force: bool = False, device: str = "auto", **selection: Unpack[SelectionOptions]) -> int:
@@ -59,10 +77,13 @@ def export(out: PathLike, *, force: bool = False, device: str = "auto", **select
         raise InputError("Export takes one task and one attack, as in --task squad --attack charswap (or clean).")
     plan = plans[0]
     variants = [Variant(example, example) for example in plan.examples]
-    if plan.attacks:
-        variants = get_set(plan.attacks[0], plan.examples, Job(plan.task, chosen.seed, Runtime(device))).variants
-    if not variants:
-        raise InputError(f"{plan.attacks[0].name} covers no question of {plan.task.name}: there is nothing to export.")
+    for attack in plan.attacks:
+        made = _make_set(chosen, plan, attack, Runtime(device))
+        # A published set's originals go with it, unless the clean export has them.
+        clean_ids = {example.id for example in plan.examples}
+        variants = [Variant(source, source) for source in made.sources if source.id not in clean_ids] + made.variants
+        if not made.variants:
+            raise InputError(f"{attack.name} covers no question of {plan.task.name}: there is nothing to export.")
     rows = [as_row(example, source.id, plan.task.has_unanswerable) for source, example in variants]
     write_output(path, encode(rows), force)
     return len(rows)

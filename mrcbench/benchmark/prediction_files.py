@@ -41,12 +41,13 @@ class PredictionsFile:
                 raise InputError(f"{self.path}: the id {key!r} has two different answers. Keep one.")
         return answers
 
-    def answer_to(self, example: Example) -> Answer | None:
-        self.unused_ids.discard(example.id)
-        given = self._answers.get(example.id)
+    def answer_to(self, example: Example, upstream_id: str | None) -> Answer | None:
+        key = upstream_id if upstream_id and example.id not in self._answers else example.id
+        self.unused_ids.discard(key)
+        given = self._answers.get(key)
         if given is None:
             return None
-        record = Record(f"{self.path}, id {example.id}", {})
+        record = Record(f"{self.path}, id {key}", {})
         answer = _read_answer(example, record.as_text(given, "answer"), given)
         if answer is None:
             raise record.error(f"the answer {given!r:.60} must be {_EXPECTED[example.form]}.")
@@ -67,7 +68,8 @@ def _read_answer(example: Example, text: str, given: object) -> Answer | None:
 
 
 def encode_predictions(run: Run) -> bytes:
-    rows = [row for task in run.tasks for some in (task.clean, *(cell.rows for cell in task.cells)) for row in some]
+    rows = [row for task in run.tasks for row in task.clean]
+    rows += [row for task in run.tasks for cell in task.cells for row in cell.originals + cell.rows]
     return json.dumps({row.id: row.answer for row in rows}, ensure_ascii=False, indent=0).encode() + b"\n"
 
 

@@ -2,39 +2,50 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import lru_cache
+from itertools import chain
 
-from mrcbench.attacks.attack import Attack
 from mrcbench.base.hashing import digest
+from mrcbench.benchmark.generation import Sets
 from mrcbench.benchmark.metrics import score_answer
 from mrcbench.benchmark.run import Cell, Question, Row, TaskRun
 from mrcbench.benchmark.selection import TaskPlan
-from mrcbench.benchmark.sets import AdversarialSet
 from mrcbench.data.examples import Example, Form
 from mrcbench.data.tasks import Task
 from mrcbench.models.reader import Prediction, ReaderInfo
 
-Sets = Sequence[tuple[Attack, AdversarialSet]]
-
 
 def examples_to_answer(plan: TaskPlan, sets: Sets) -> list[Example]:
-    return [*plan.examples, *(variant.example for _, one in sets for variant in one.variants)]
+    return [*_clean_questions(plan, sets), *(variant.example for _, one in sets for variant in one.variants)]
+
+
+def _clean_questions(plan: TaskPlan, sets: Sets) -> list[Example]:
+    """The sample, then any further originals of published sets."""
+    examples = chain(plan.examples, *(one.sources for _, one in sets))
+    return list({(example.id, example.key): example for example in examples}.values())
 
 
 def record_task(
     plan: TaskPlan, sets: Sets, reader: ReaderInfo, prediction_for: Callable[[Example], Prediction | None]
 ) -> TaskRun:
     task = plan.task
-    places = {example.id: index for index, example in enumerate(plan.examples)}
+    clean = _clean_questions(plan, sets)
+    places = {(example.id, example.key): index for index, example in enumerate(clean)}
 
     def row(source: Example, example: Example) -> Row:
         prediction = prediction_for(example)
         if prediction is None:
-            return Row(places[source.id], example.id, example.key, None, 0.0)
+            return Row(places[source.id, source.key], example.id, example.key, None, 0.0)
         score = score_answer(example, prediction.answer, task.has_unanswerable)
         confidence = None if prediction.confidence is None else round(prediction.confidence, 4)
         return Row(
-            places[source.id], example.id, example.key, prediction.answer, *score, confidence, prediction.truncated
+            places[source.id, source.key],
+            example.id,
+            example.key,
+            prediction.answer,
+            *score,
+            confidence,
+            prediction.truncated,
         )
 
     cells = [
@@ -44,6 +55,8 @@ def record_task(
             one.manifest.questions,
             attack.in_worst_case,
             [row(*variant) for variant in one.variants],
+            [] if one.sources is plan.examples else [row(source, source) for source in one.sources],
+            attack.protocol,
         )
         for attack, one in sets
     ]
@@ -58,14 +71,19 @@ def record_task(
         official_size=task.expected_count,
         reader=reader,
         robust_attacks=plan.robust_attacks if is_whole else None,
-        questions=_questions(task, plan.examples),
+        questions=_questions(task, clean),
         clean=[row(example, example) for example in plan.examples],
         cells=cells,
     )
 
 
+@lru_cache(maxsize=64)
+def text_hash(text: str) -> str:
+    """Stands for a passage or an article in what is published."""
+    return digest(text)[:12]
+
+
 def _questions(task: Task, examples: Sequence[Example]) -> list[Question]:
-    short_hash = cache(lambda text: digest(text)[:12])
     seen: Counter[str] = Counter()
     questions = []
     for example in examples:
@@ -74,7 +92,7 @@ def _questions(task: Task, examples: Sequence[Example]) -> list[Question]:
             side = bool(example.gold[0])
         elif task.has_unanswerable:
             side = bool(example.gold)
-        passage, article = short_hash(example.context), short_hash(example.title or example.context)
+        passage, article = text_hash(example.context), text_hash(example.title or example.context)
         questions.append(Question(example.id, example.key, passage, article, seen[example.key], side))
         seen[example.key] += 1
     return questions

@@ -51,6 +51,9 @@ class Cell(msgspec.Struct, frozen=True):
     """How many questions the attack was given."""
     in_worst_case: bool
     rows: list[Row]
+    originals: list[Row] = []
+    """The clean answers of a set that has its own source questions."""
+    protocol: str | None = None
 
 
 class TaskRun(msgspec.Struct, frozen=True, kw_only=True):
@@ -71,6 +74,9 @@ class TaskRun(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def metric(self) -> str:
         return "f1" if self.form is Form.SPAN else "accuracy"
+
+    def originals_of(self, cell: Cell) -> list[Row]:
+        return cell.originals or self.clean
 
     @property
     def has_classes(self) -> bool:

@@ -7,8 +7,8 @@ import msgspec
 
 from mrcbench.base.cache import Shelf
 from mrcbench.base.errors import InputError
-from mrcbench.base.files import PathLike, check_writable, home, read_bytes, write_atomically
-from mrcbench.benchmark.run import FORMAT, FORMAT_VERSION, Run
+from mrcbench.base.files import PathLike, check_writable, home, read_document, write_atomically
+from mrcbench.benchmark.run import FORMAT, FORMAT_VERSION, Run, TaskRun
 
 
 class _Header(msgspec.Struct):
@@ -32,22 +32,25 @@ def load_run(given: PathLike) -> Run:
         path = _kept_path(path.name)
     if not path.exists():
         raise InputError(f"There is no run {path}. `mrcbench list runs` shows those that were saved.")
-    content = read_bytes(path).removeprefix(b"\xef\xbb\xbf")
-    try:
-        header = msgspec.json.decode(content, type=_Header)
-        if header.format != FORMAT:
-            raise InputError(f"{path} is not a run. `eval --out` and `score --out` write runs.")
-        if header.version != FORMAT_VERSION:
-            raise InputError(f"{path} has format version {header.version}. Upgrade mrcbench to read it.")
-        run = msgspec.json.decode(content, type=Run)
-    except (msgspec.MsgspecError, RecursionError, UnicodeDecodeError) as error:
-        raise InputError(f"{path} is not a whole run ({error}). Make it again with `eval --out`.") from None
+    what = "a whole run, as `eval --out` and `score --out` write"
+    header = read_document(path, _Header, what)
+    if header.format != FORMAT:
+        raise InputError(f"{path} is not {what}.")
+    if header.version != FORMAT_VERSION:
+        raise InputError(f"{path} has format version {header.version}. Upgrade mrcbench to read it.")
+    run = read_document(path, Run, what)
     for task in run.tasks:
-        answered = {row.question for row in task.clean}
-        attacked = {row.question for cell in task.cells for row in cell.rows}
-        if not answered or max(answered) >= len(task.questions) or not attacked <= answered:
+        if not _is_consistent(task):
             raise InputError(f"{path}: the rows of {task.name} do not match its questions. Make the run again.")
     return run
+
+
+def _is_consistent(task: TaskRun) -> bool:
+    for originals, rows in [(task.clean, []), *((task.originals_of(cell), cell.rows) for cell in task.cells)]:
+        answered = {row.question for row in originals}
+        if not answered or max(answered) >= len(task.questions) or any(row.question not in answered for row in rows):
+            return False
+    return True
 
 
 def claim_path(out: PathLike | None, model: str, request: str, force: bool) -> Path:

@@ -11,6 +11,7 @@ from mrcbench.base.errors import InputError
 from mrcbench.base.files import PathLike
 from mrcbench.base.hashing import digest
 from mrcbench.base.progress import note
+from mrcbench.benchmark.audit_labels import rejected_inputs
 from mrcbench.benchmark.suites import SUITES
 from mrcbench.data.catalog import TASKS
 from mrcbench.data.examples import Example, Form
@@ -28,6 +29,8 @@ class SelectionOptions(TypedDict, total=False):
     seed: int
     settings: Mapping[str, Any]
     """Attack settings, as {"charswap.scope": "all"}."""
+    drop_rejected: PathLike | Sequence[PathLike]
+    """Labels from `audit score`. The variants that they reject are left out."""
     language: str | None
     """The language of your own files, where it is not English."""
 
@@ -53,15 +56,17 @@ class Selection:
         self._tasks = _several(options.get("tasks", ()))
         self._attack_names = list(dict.fromkeys(_several(options.get("attacks", ()))))
         self._language = options.get("language")
-        self.suite_name = options.get("suite") or ("full" if self._tasks else "lite")
+        self.suite_name = options.get("suite") or "lite"
         self.suite = SUITES[self.suite_name]
         self.seed = options.get("seed", 0)
         self.limit = options.get("limit")
-        if self.limit is None:
+        if self.limit is None and (options.get("suite") or not self._tasks):
             self.limit = self.suite.limit
-        elif self.limit < 1:
+        if self.limit is not None and self.limit < 1:
             raise InputError(f"The limit must be at least 1, not {self.limit}.")
         self._settings = _by_attack(options.get("settings") or {})
+        self.rejected = rejected_inputs(_several(options.get("drop_rejected", ())))
+        self.takes_all_attacks = ALL in self._attack_names
         self._named = [self._attack(name) for name in self._attack_names if name not in (CLEAN, ALL)]
 
     @property
@@ -94,13 +99,13 @@ class Selection:
         if self._language and task.name.partition(":")[0] not in TASKS:
             task = replace(task, language=self._language.lower()[:2])
         in_suite = self.suite.attacks_for(task)
-        if ALL in self._attack_names:
+        if self.takes_all_attacks:
             attacks = [self._attack(name) for name in ATTACKS.names()]
         else:
             attacks = self._named if self._attack_names else list(map(self._attack, in_suite.robust + in_suite.apart))
         attacks = [attack for attack in attacks if attack.applies_to(task)]
         required = [make_attack(name) for name in in_suite.robust]
-        is_whole = all(attack in attacks and attack.understands(task) for attack in required)
+        is_whole = not self.rejected and all(attack in attacks and attack.understands(task) for attack in required)
         return TaskPlan(task, task.sample(self.limit), attacks, in_suite.robust if required and is_whole else None)
 
     def _check_used(self, plans: Sequence[TaskPlan]) -> None:

@@ -37,6 +37,15 @@ class AdversarialSet:
             for number, change in enumerate(self.changes(source), 1)
         ]
 
+    def upstream_ids(self) -> dict[str, str]:
+        """The ids that a published set gave its variants, by ours."""
+        return {
+            self._id(source, number): change.upstream_id
+            for source in self.sources
+            for number, change in enumerate(self.changes(source), 1)
+            if change.upstream_id
+        }
+
     def changes(self, source: Example) -> list[Change]:
         outcome = self.outcomes[source.key]
         return [] if isinstance(outcome, Declined) else outcome
@@ -45,40 +54,54 @@ class AdversarialSet:
         return f"{source.id}:{self.manifest.attack.name}" + (f":{number}" if number > 1 else "")
 
 
-def get_set(attack: Attack, sources: Sequence[Example], job: Job) -> AdversarialSet:
+def get_set(
+    attack: Attack, sources: Sequence[Example], job: Job, rejected: frozenset[str] = frozenset()
+) -> AdversarialSet:
+    """The cached set, or else a new one. It leaves out the variants whose content hashes are `rejected`."""
     task = job.task
-    understood = attack.understands(task)
-    if not understood:
-        note(f"{attack.name} works on English only, so it declines {task.name}.")
-    depends_on = digest(attack.depends_on(job) if understood else "another language")
-    info = AttackInfo(attack.name, attack.version, attack.settings, job.seed, depends_on)
-    path = set_path(task.name, attack.name, digest(info, task.name, sorted(source.key for source in sources)))
+    info = attack_info(attack, job)
+    keys = sorted(source.key for source in sources)
+    path = set_path(task.name, attack.name, digest(info, task.name, keys, sorted(rejected)))
     if stored := read_set(path):
         return AdversarialSet(stored[0], path, sources, stored[1])
-    distinct = {source.key: source for source in sources}
-    outcomes: dict[str, Outcome]
-    if understood:
-        outcomes = _generate(attack, info, distinct, job)
-    else:
-        outcomes = dict.fromkeys(distinct, Declined("not English"))
+    outcomes = make_outcomes(attack, sources, job)
+    if rejected:
+        outcomes = {source.key: _without(rejected, source, outcomes[source.key]) for source in sources}
     body, checksum = encode_outcomes(outcomes)
     manifest = _describe(task.name, info, sources, outcomes, checksum)
     write_set(path, manifest, body)
     return AdversarialSet(manifest, path, sources, outcomes)
 
 
-def _generate(attack: Attack, info: AttackInfo, sources: dict[str, Example], job: Job) -> dict[str, Outcome]:
-    shelf: Shelf[Outcome] = Shelf(f"outcomes {digest(info)}", Outcome)  # type: ignore[arg-type]
-    outcomes = shelf.get(sources) if attack.is_costly else {}
-    pending = [source for key, source in sources.items() if key not in outcomes]
+def attack_info(attack: Attack, job: Job) -> AttackInfo:
+    depends_on = digest(attack.depends_on(job) if attack.understands(job.task) else "another language")
+    return AttackInfo(attack.name, attack.version, attack.settings, job.seed if attack.is_seeded else 0, depends_on)
+
+
+def make_outcomes(attack: Attack, sources: Sequence[Example], job: Job) -> dict[str, Outcome]:
+    """Each question's checked outcome, by content hash."""
+    distinct = {source.key: source for source in sources}
+    if not attack.understands(job.task):
+        note(f"{attack.name} works on English only, so it declines {job.task.name}.")
+        return dict.fromkeys(distinct, Declined("not English"))
+    shelf: Shelf[Outcome] = Shelf(f"outcomes {digest(attack_info(attack, job))}", Outcome)  # type: ignore[arg-type]
+    outcomes = shelf.get(distinct) if attack.is_costly else {}
+    pending = [source for key, source in distinct.items() if key not in outcomes]
     with progress(f"{attack.name} on {job.task.name}", len(pending)) as advance:
         for chunk in attack.generate(pending, job) if pending else ():
-            checked = {key: _checked(sources[key], outcome) for key, outcome in chunk.items()}
+            checked = {key: _checked(distinct[key], outcome) for key, outcome in chunk.items()}
             if attack.is_costly:
                 shelf.put(checked)
             outcomes |= checked
             advance(len(chunk))
     return outcomes
+
+
+def _without(rejected: frozenset[str], source: Example, outcome: Outcome) -> Outcome:
+    if isinstance(outcome, Declined):
+        return outcome
+    kept = [change for change in outcome if apply_change(source, change, "").key not in rejected]
+    return kept or Declined("rejected in an audit")
 
 
 def _checked(source: Example, outcome: Outcome) -> Outcome:
@@ -94,8 +117,10 @@ def _checked(source: Example, outcome: Outcome) -> Outcome:
         except EditError:
             reason = "edits overlap or destroy a gold span"
             continue
-        if (text := (variant.context, variant.question, variant.options)) not in seen:
-            seen.add(text)
+        text = (variant.context, variant.question, variant.options)
+        if text not in seen:
+            if not change.upstream_id:  # A published scorer counts its repeated rows.
+                seen.add(text)
             kept.append(change)
     return kept or Declined(reason)
 

@@ -7,6 +7,7 @@ from statistics import fmean
 import msgspec
 
 from mrcbench.attacks.registry import CLEAN
+from mrcbench.benchmark.protocols import published_metrics
 from mrcbench.benchmark.run import Cell, Row, Run, TaskRun
 from mrcbench.benchmark.scoring import ROBUST, in_points, sample_of, worst_case, worst_rows
 from mrcbench.benchmark.signature import signature
@@ -33,6 +34,8 @@ class AttackSummary(CellSummary, kw_only=True):
     interval: Interval | None = None
     p: float | None = None
     p_adjusted: float | None = None
+    published: dict[str, float] = {}
+    """Those of the metrics that follow the set's own authors."""
 
 
 class TaskSummary(msgspec.Struct, kw_only=True):
@@ -101,7 +104,9 @@ def _attack_summary(task: TaskRun, cell: Cell, cluster: Cluster) -> AttackSummar
     worst = worst_rows(cell.rows)
     summary = AttackSummary(task=task.name, attack=cell.attack.name, n=0, coverage=len(worst) / max(cell.asked, 1))
     _scored(summary, task, cell.rows, cluster)
-    clean = worst_rows(task.clean)
+    summary.published = published_metrics(cell)
+    summary.metrics |= summary.published
+    clean = worst_rows(task.originals_of(cell))
     before = [clean[question] for question in worst]
     if _is_answered(before) and _is_answered(cell.rows):
         sample = sample_of([task.questions[question] for question in worst], cluster)
@@ -142,9 +147,12 @@ def notes_on(run: Run) -> list[str]:
                 f"{task.name} is not the official split: it has {task.split_size:,} questions, "
                 f"not {task.official_size:,}."
             )
-        if task.has_classes and worst_case(task) and len({question.side for question in task.questions}) < 2:
+        if task.has_classes and worst_case(task) and len({task.questions[row.question].side for row in task.clean}) < 2:
             notes.append(f"{task.name} has no robust score: all of its questions are of one class.")
-        for attack, rows in [(CLEAN, task.clean), *((cell.attack.name, cell.rows) for cell in task.cells)]:
+        for attack, rows in [
+            (CLEAN, task.clean),
+            *((cell.attack.name, cell.originals + cell.rows) for cell in task.cells),
+        ]:
             counts = {
                 "have no prediction and score zero": sum(row.answer is None for row in rows),
                 "did not fit the model and were cut": sum(row.truncated for row in rows),

@@ -7,6 +7,7 @@ import click
 
 from mrcbench.base.errors import IncompleteError, InputError
 from mrcbench.base.version import VERSION
+from mrcbench.cli.audit import audit
 from mrcbench.cli.demo import demo
 from mrcbench.cli.listing import list_command
 from mrcbench.cli.output import EXIT_BAD_INPUT, EXIT_INCOMPLETE, fail
@@ -34,7 +35,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[demo, list_command, generate_attacks, export, evaluate, score, compare],
+    commands=[demo, list_command, generate_attacks, export, evaluate, score, compare, audit],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(VERSION, prog_name="mrcbench")

@@ -41,6 +41,7 @@ selection = together(
     click.option(
         "--set", "settings", multiple=True, metavar="ATTACK.KEY=VALUE", callback=_settings, help="An attack's setting."
     ),
+    click.option("--drop-rejected", multiple=True, metavar="LABELS", help="Leave out what an audit rejected."),
     click.option("--language", metavar="CODE", help="The language of your own files, if it is not English (en)."),
 )
 force = click.option("--force", is_flag=True, help="Replace a different run or file.")

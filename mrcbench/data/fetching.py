@@ -59,7 +59,7 @@ def hub_records(hub: Hub) -> list[Record]:
     import datasets
 
     try:
-        dataset = datasets.load_dataset(hub.dataset, hub.config, split=hub.split)
+        dataset = datasets.load_dataset(hub.dataset, hub.config, hub.folder, split=hub.split, revision=hub.revision)
     except Exception as error:  # Its errors have no common base.
         raise InputError(f"The hub dataset {hub.dataset} did not load: {first_line(error)}") from None
     dataset = dataset.remove_columns(list(_UNUSED_COLUMNS.intersection(dataset.column_names)))

@@ -14,7 +14,7 @@ from mrcbench.base.errors import InputError, first_line
 from mrcbench.base.progress import note
 from mrcbench.data.documents import json_records
 from mrcbench.data.records import Record, make_record, names_a_question
-from mrcbench.data.tables import csv_rows, workbook_rows
+from mrcbench.data.tables import IsHeader, Row, csv_rows, workbook_rows
 
 MAX_BYTES = 2**31
 """The most that a file or archive may hold, expanded."""
@@ -143,14 +143,16 @@ def _read_members(name: str, streams: Iterable[tuple[str, IO[bytes] | None]]) ->
 def _parse(name: str, content: bytes) -> Iterator[Record]:
     if content.startswith(b"PAR1"):
         return _parquet_records(name, content)
+    if re.match(rb"(?:\s|\xef\xbb\xbf)*(?:[\[{]|$)", content):
+        return json_records(name, decode_text(name, content))
+    return (make_record(*row) for row in table_rows(name, content, names_a_question, _HEADER))
+
+
+def table_rows(name: str, content: bytes, is_header: IsHeader, expected: str) -> Iterator[Row]:
+    """The rows of a workbook or of delimited text."""
     if content.startswith(b"PK\x03\x04"):
-        rows = workbook_rows(name, content, names_a_question, _HEADER)
-    else:
-        text = decode_text(name, content)
-        if re.match(r"\s*([\[{]|$)", text):
-            return json_records(name, text)
-        rows = csv_rows(name, text, names_a_question, _HEADER)
-    return (make_record(where, row) for where, row in rows)
+        return workbook_rows(name, content, is_header, expected)
+    return csv_rows(name, decode_text(name, content), is_header, expected)
 
 
 def _parquet_records(name: str, content: bytes) -> Iterator[Record]:

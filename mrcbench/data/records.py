@@ -25,7 +25,8 @@ _SYNONYMS = {
     "title": ("title",),
     "passage_id": ("example_id",),
     "split": ("split",),
-    "subset": ("subset",),
+    "cluster_id": ("cluster_id",),
+    "is_seed": ("is_seed_question",),
 }
 _OPTION_COLUMN = re.compile(r"(?:option|choice|answer)_?([a-z]|\d+)|([a-j])")
 _LITERAL = re.compile(r"""[\[{]\s*(?:["'{].*)?[\]}]""", re.DOTALL)

@@ -32,6 +32,8 @@ class Hub:
     config: str | None = None
     subset: str | None = None
     """Only the rows with this value in their `subset` column."""
+    revision: str | None = None
+    folder: str | None = None
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,8 @@ def shared_columns(tasks: Mapping[str, TaskRun]) -> Iterator[Column]:
     for attack in attacks:
         by_run = {label: some[attack] for label, some in cells.items()}
         _check_same_attack(first.name, by_run)
-        yield _column(attack, tasks, {label: cell.rows for label, cell in by_run.items()}, is_attack=True)
+        originals = {label: tasks[label].originals_of(cell) for label, cell in by_run.items()}
+        yield _column(attack, tasks, {label: cell.rows for label, cell in by_run.items()}, originals)
         if all(cell.in_worst_case and cell.rows for cell in by_run.values()):
             counted.append(attack)
     is_robust = first.robust_attacks and all(task.robust_attacks == first.robust_attacks for task in tasks.values())
@@ -63,7 +64,7 @@ def _column(
     name: str,
     tasks: Mapping[str, TaskRun],
     rows: Mapping[str, Sequence[Row]],
-    is_attack: bool = False,
+    originals: Mapping[str, Sequence[Row]] | None = None,
     is_worst_case: bool = False,
 ) -> Column:
     # A question pairs only where every run met the same texts for it.
@@ -87,7 +88,7 @@ def _column(
         name,
         [first.questions[places[first_label][pair]] for pair in shared],
         scores(rows),
-        scores({label: task.clean for label, task in tasks.items()}) if is_attack else None,
+        scores(originals) if originals else None,
         len({identity for some in places.values() for identity, _ in some}) - len(shared),
         is_worst_case,
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mrcbench.benchmark.audit_scoring import LOWER_BOUND_NEEDED, VALIDITY_NEEDED, Audit, Rate
 from mrcbench.benchmark.statistics import ALPHA, Interval
 from mrcbench.benchmark.summary import AttackSummary, CellSummary, Summary, TaskSummary
 from mrcbench.leaderboard.comparison import Comparison, Contrast, Result
@@ -30,6 +31,16 @@ def _p(p: float) -> str:
 def summary_blocks(summary: Summary) -> Iterator[Block]:
     for task in summary.tasks:
         yield _task_table(summary.model, task, [cell for cell in summary.cells if cell.task == task.task])
+    published = [
+        [cell.task, cell.attack, name, f"{value:.1f}"]
+        for cell in summary.cells
+        if isinstance(cell, AttackSummary)
+        for name, value in cell.published.items()
+    ]
+    if published:
+        yield Table(
+            "Published sets, scored as their authors and users do", ["task", "attack", "metric", "score"], published, 3
+        )
     yield from [_LEGEND, *summary.notes]
     yield Signature(summary.signature)
 
@@ -85,3 +96,20 @@ def _contrast_row(contrast: Contrast) -> list[str]:
         _p(contrast.p_adjusted or 0.0),
         "undefined" if contrast.detectable is None else f"{contrast.detectable:.1f}",
     ]
+
+
+def audit_blocks(audit: Audit) -> Iterator[Block]:
+    def shown(rate: Rate | None) -> str:
+        return f"{_with_interval(rate.rate, rate.interval)} of {rate.n:,}" if rate else ""
+
+    rows = []
+    for one in audit.attacks:
+        checks = [f"{one.planted_found} of {one.planted}", "yes" if one.passes else "no"]
+        rows.append([one.attack.partition("(")[0], *map(shown, (one.validity, one.among_broken, one.fluency)), *checks])
+        rows += [[f"on {task}", shown(rate), "", "", "", ""] for task, rate in one.by_task.items()]
+    headers = ["attack", "valid %", "valid % among broken", "fluent %", "planted found", "passes"]
+    yield Table(f"Labels: {audit.labelled_by}" + (f". Broken: for {audit.model}" if audit.model else ""), headers, rows)
+    yield (
+        f"Brackets hold 95% intervals. To pass, {VALIDITY_NEEDED}% must be valid with a lower bound of "
+        f"{LOWER_BOUND_NEEDED}%, and the labels must find three in four planted faults."
+    )

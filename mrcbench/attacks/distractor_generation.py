@@ -1,0 +1,47 @@
+"""Distractor Generation (Si et al. 2021), by a model that answers from the wrong part of the passage."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mrcbench.attacks import helpers
+from mrcbench.attacks.attack import Job
+from mrcbench.attacks.wrong_options import OptionReplacement, right_option, tempting_sentences
+from mrcbench.data.examples import Example
+from mrcbench.models.prompts import Prompt, Sample
+
+_SENTENCES = 3
+_LONGEST_SENTENCE = 300
+
+
+@dataclass(frozen=True)
+class DistractorGeneration(OptionReplacement):
+    """Replaces the wrong options with generated ones."""
+
+    name = "distractor-generation"
+
+    model: str = helpers.WRITER
+
+    def depends_on(self, job: Job) -> object:
+        return helpers.fingerprints(self.model, self.checker)
+
+    def candidates(self, examples: Sequence[Example], job: Job) -> list[list[str]]:
+        prompts = [self._prompts(example, job) for example in examples]
+        written = iter(helpers.writer(self.model, job).write([prompt for some in prompts for prompt in some]))
+        candidates = []
+        for example, some in zip(examples, prompts, strict=True):
+            texts = [text for _ in some for text, is_finished in next(written) if is_finished]
+            length = len(right_option(example))
+            candidates.append(sorted(texts, key=lambda text: (abs(len(text) - length), text)))
+        return candidates
+
+    def _prompts(self, example: Example, job: Job) -> list[Prompt]:
+        random = self.random_for(example, job)
+        question = " ".join(example.question.split())
+        return [
+            Prompt(
+                f"Article: {sentence[:_LONGEST_SENTENCE]}\nQuestion: {question}\nAnswer:",
+                12 + len(right_option(example)) // 3,
+                [Sample(), *(Sample(0.9, random.getrandbits(32)) for _ in range(2))],
+            )
+            for sentence in tempting_sentences(example)[:_SENTENCES]
+        ]

@@ -1,0 +1,99 @@
+"""Any nlpaug augmenter as an attack.
+
+nlpaug rewrites spacing, loses offsets and uses the global random state. So it is given one word at a time, under a
+seed of ours, and only what it does to that word becomes an edit.
+"""
+
+import json
+import pkgutil
+import random as global_random
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from random import Random
+from typing import Any
+
+from mrcbench.attacks.attack import Job, Validity
+from mrcbench.attacks.edits import Edit
+from mrcbench.attacks.word_noise import Share, Word, WordNoise, share_of
+from mrcbench.base.errors import InputError, first_line
+from mrcbench.base.hashing import digest
+
+_SPELLINGS_PER_WORD = 4
+"""Each is worked out once, and a question's own random numbers choose among them."""
+
+
+@dataclass(frozen=True)
+class Nlpaug(WordNoise):
+    """Passes content words of the passage through an nlpaug augmenter, sparing the answer."""
+
+    name = "nlpaug"
+    validity = Validity.UNCHECKED
+
+    p_word: Share = 0.3
+    augmenter: str = "char.RandomCharAug"
+    """A class under nlpaug.augmenter."""
+    options: str = "{}"
+    """Its arguments, as a JSON object."""
+
+    def depends_on(self, job: Job) -> object:
+        from importlib.metadata import version
+
+        return version("nlpaug")
+
+    def alter(self, words: list[Word], passage: str, random: Random) -> Iterator[Edit]:
+        for start, end, text in share_of(words, self.p_word, random):
+            new = _augmented(self.augmenter, self.options, text, int(random.random() * _SPELLINGS_PER_WORD))
+            if new != text:
+                yield Edit("context", start, end, new)
+
+
+@dataclass(frozen=True)
+class KeyboardTypo(Nlpaug):
+    """Puts a neighbouring key's letter into content words of the passage, sparing the answer."""
+
+    name = "keyboard-typo"
+
+    augmenter: str = "char.KeyboardAug"
+    options: str = '{"aug_char_max":1,"include_special_char":false,"include_numeric":false,"include_upper_case":false}'
+
+
+@dataclass(frozen=True)
+class OcrNoise(Nlpaug):
+    """Puts a character that scanners confuse into content words of the passage, sparing the answer."""
+
+    name = "ocr-noise"
+
+    augmenter: str = "char.OcrAug"
+    options: str = '{"aug_char_max":1}'
+
+
+@lru_cache(maxsize=1 << 18)
+def _augmented(augmenter: str, options: str, word: str, draw: int) -> str:
+    import numpy
+
+    augment = _make(augmenter, options).augment
+    seed = int(digest(word, draw)[:8], 16)
+    python_state, numpy_generator = global_random.getstate(), numpy.random.get_bit_generator()
+    global_random.seed(seed)
+    numpy.random.set_bit_generator(numpy.random.SFC64(seed))
+    try:
+        return "".join(augment(word)[:1]) or word
+    finally:
+        global_random.setstate(python_state)
+        numpy.random.set_bit_generator(numpy_generator)
+
+
+@cache
+def _make(name: str, options: str) -> Any:
+    try:
+        augmenter = pkgutil.resolve_name(f"nlpaug.augmenter.{name}")(**json.loads(options))
+    except (ImportError, AttributeError, TypeError, ValueError, LookupError) as error:
+        raise InputError(
+            f"Cannot make the nlpaug augmenter {name} with the options {options}: {first_line(error)}"
+        ) from None
+    # Its tables of replacements come from sets, whose order changes from process to process.
+    table = getattr(getattr(augmenter, "model", None), "model", None)
+    for replacements in table.values() if isinstance(table, dict) else ():
+        replacements.sort()
+    return augmenter

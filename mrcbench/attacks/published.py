@@ -1,0 +1,148 @@
+"""Published sets as attacks. Each is sampled from its own source questions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from random import Random
+from typing import ClassVar
+
+from mrcbench.attacks.attack import Attack, Declined, Job, Outcome, Validity
+from mrcbench.attacks.edits import Change, edits_between
+from mrcbench.data import published
+from mrcbench.data.examples import Example, Form
+from mrcbench.data.published import Group
+from mrcbench.data.tasks import Task
+
+
+@dataclass(frozen=True)
+class Published(Attack):
+    validity = Validity.HUMAN
+    in_worst_case = False  # Its questions are not the sample's.
+    is_seeded = False
+    task: ClassVar[str]
+    keeps_ids: ClassVar[bool] = False
+
+    def groups(self, task: Task) -> list[Group]:
+        raise NotImplementedError
+
+    def applies_to(self, task: Task) -> bool:
+        return task.name == self.task
+
+    def own_sources(self, task: Task) -> Sequence[Example]:
+        # The task knows each passage's article, which some files do not.
+        titles = {example.context: example.title for example in task.examples}
+        return [replace(one, title=titles.get(one.context, "")) for one, _ in self._groups(task).values()]
+
+    def depends_on(self, job: Job) -> object:
+        return [[one.key for one in (original, *variants)] for original, variants in self._groups(job.task).values()]
+
+    def perturb(self, example: Example, random: Random, job: Job) -> Outcome:
+        variants = self._by_content[example.key]
+        return [self._change(example, variant) for variant in variants] or Declined("not in the published set")
+
+    def _change(self, original: Example, variant: Example) -> Change:
+        edits = edits_between("context", original.context, variant.context)
+        edits += edits_between("question", original.question, variant.question)
+        options = variant.options if variant.options != original.options else None
+        is_relabelled = variant.form is not Form.SPAN and variant.gold != original.gold
+        label = variant.gold[0] if is_relabelled else None
+        assert not isinstance(label, str)
+        return Change(edits, options, label, variant.id if self.keeps_ids else None)
+
+    def _groups(self, task: Task) -> dict[str, Group]:
+        if not self._loaded:
+            self._loaded.update((group.original.id, group) for group in self.groups(task))
+        return self._loaded
+
+    @cached_property
+    def _loaded(self) -> dict[str, Group]:
+        return {}
+
+    @cached_property
+    def _by_content(self) -> dict[str, list[Example]]:
+        variants: dict[str, list[Example]] = {}
+        for original, some in self._loaded.values():
+            variants.setdefault(original.key, []).extend(some)
+        return variants
+
+
+class PublishedAddSent(Published):
+    """Jia and Liang's AddSent: every human-repaired distracting sentence."""
+
+    name, task, forms = "published:addsent", "squad", frozenset({Form.SPAN})
+    protocol, keeps_ids = "jia-liang", True
+
+    def groups(self, task: Task) -> list[Group]:
+        return published.jia_and_liang("sample1k-HCVerifyAll.json", "AddSent")
+
+
+class PublishedAddOneSent(PublishedAddSent):
+    """Jia and Liang's AddOneSent: one such sentence, drawn at random."""
+
+    name = "published:addonesent"
+
+    def groups(self, task: Task) -> list[Group]:
+        return published.jia_and_liang("sample1k-HCVerifySample.json", "AddOneSent")
+
+
+class Paraphrases(Published):
+    """Gan and Ng's close paraphrases."""
+
+    name, task, forms = "published:paraphrase", "squad", frozenset({Form.SPAN})
+    prefix = "dev"
+
+    def groups(self, task: Task) -> list[Group]:
+        return published.gan_and_ng(self.prefix)
+
+
+class AdversarialParaphrases(Paraphrases):
+    """Gan and Ng's paraphrases with words from near a wrong answer."""
+
+    name, prefix = "published:paraphrase-adversarial", "adv"
+
+
+class BoolQContrast(Published):
+    """Gardner et al.'s contrast set for BoolQ."""
+
+    name, task, forms = "published:boolq-contrast", "boolq", frozenset({Form.YES_NO})
+    validity, protocol = Validity.LABEL_CHANGING, "contrast"
+
+    def groups(self, task: Task) -> list[Group]:
+        return published.boolq_contrast()
+
+
+class NaturalPerturbations(BoolQContrast):
+    """Khashabi et al.'s natural perturbations of BoolQ."""
+
+    name = "published:np-boolq"
+
+    def groups(self, task: Task) -> list[Group]:
+        return published.np_boolq()
+
+
+class AdvRaceAddSent(Published):
+    """AdvRACE's AddSent."""
+
+    name, task, forms = "published:advrace-addsent", "race", frozenset({Form.CHOICE})
+    folder = "AddSent"
+
+    def groups(self, task: Task) -> list[Group]:
+        return published.advrace(self.folder, task)
+
+
+class AdvRaceCharSwap(AdvRaceAddSent):
+    """AdvRACE's CharSwap."""
+
+    name, folder = "published:advrace-charswap", "charSwap"
+
+
+class AdvRaceExtraction(AdvRaceAddSent):
+    """AdvRACE's Distractor Extraction."""
+
+    name, folder = "published:advrace-extraction", "DE"
+
+
+class AdvRaceGeneration(AdvRaceAddSent):
+    """AdvRACE's Distractor Generation."""
+
+    name, folder = "published:advrace-generation", "DG"

@@ -1,0 +1,71 @@
+"""What the attacks that alter a share of the passage's words have in common."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from random import Random
+from typing import Annotated, NamedTuple, TypeVar
+
+from msgspec import Meta
+
+from mrcbench.attacks.attack import Attack, Job, Outcome
+from mrcbench.attacks.edits import Change, Edit
+from mrcbench.attacks.words import MARKER, STOP_WORDS
+from mrcbench.data.examples import Example, SpanExample
+from mrcbench.data.text import mentions
+
+Share = Annotated[float, Meta(gt=0, le=1)]
+Item = TypeVar("Item")
+
+_TOKEN = re.compile(rf"{MARKER.pattern}|[\w\u0300-\u036f]+(?:['’.,-][\w\u0300-\u036f]+)*")
+_SPARED = STOP_WORDS | {"never", "cannot", "neither", "none", "without"}
+
+
+class Word(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+@dataclass(frozen=True)
+class WordNoise(Attack):
+    p_word: Share = 0.1
+    """The share of eligible words that is altered, with no cap."""
+
+    def alter(self, words: list[Word], passage: str, random: Random) -> Iterable[Edit]:
+        raise NotImplementedError
+
+    def perturb(self, example: Example, random: Random, job: Job) -> Outcome:
+        return [Change(tuple(self.alter(eligible_words(example), example.context, random)))]
+
+
+def share_of(items: Sequence[Item], share: float, random: Random) -> list[Item]:
+    """That share of the items, rounded at random and at least one, in their order."""
+    count = min(len(items), max(1, int(share * len(items) + random.random())))
+    return [items[index] for index in sorted(random.sample(range(len(items)), count))]
+
+
+def answer_places(example: Example) -> list[tuple[int, int]]:
+    """Every mention of an accepted answer, or of the right option."""
+    if isinstance(example, SpanExample):
+        texts, places = list(example.gold), [(span.start, span.end) for span in example.answers]
+    else:
+        texts, places = [example.options[int(label)].rstrip(".") for label in example.gold if example.options], []
+    return sorted({*places, *(place for text in texts for place in mentions(text.strip(), example.context))})
+
+
+def eligible_words(example: Example) -> list[Word]:
+    """The passage's plain content words outside the answer. Numbers, negations and markers are never touched."""
+    protected = bytearray(len(example.context))
+    for start, end in answer_places(example):
+        protected[start:end] = b"\1" * (end - start)
+    return [word for word in _content_words(example.context) if protected.find(1, word.start, word.end) < 0]
+
+
+@lru_cache(maxsize=16)
+def _content_words(passage: str) -> list[Word]:
+    matches = _TOKEN.finditer(passage)
+    return [
+        Word(*match.span(), text) for match in matches if (text := match[0]).isalpha() and text.lower() not in _SPARED
+    ]

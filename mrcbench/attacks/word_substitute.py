@@ -1,0 +1,26 @@
+"""The synonym augmenter of Xu and Zhang 2022, which also stands for AdvRACE's Word Replace."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from random import Random
+
+from mrcbench.attacks.attack import Validity
+from mrcbench.attacks.edits import Edit
+from mrcbench.attacks.word_noise import Share, Word, WordNoise, share_of
+from mrcbench.attacks.wordnet import synonyms
+
+
+@dataclass(frozen=True)
+class WordSubstitute(WordNoise):
+    """Replaces content words of the passage with WordNet synonyms, sparing names and the answer."""
+
+    name = "word-substitute"
+    validity = Validity.FILTERED
+
+    p_word: Share = 0.05
+
+    def alter(self, words: list[Word], passage: str, random: Random) -> Iterator[Edit]:
+        replaceable = [word for word in words if word.text.islower() and synonyms(word.text)]
+        share = self.p_word * len(words) / max(1, len(replaceable))
+        for start, end, text in share_of(replaceable, share, random):
+            yield Edit("context", start, end, random.choice(synonyms(text)))

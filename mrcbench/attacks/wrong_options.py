@@ -1,0 +1,131 @@
+"""What the attacks that replace wrong options share: no new option may be right, or equal to another."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+from msgspec import Meta
+
+from mrcbench.attacks import helpers
+from mrcbench.attacks.attack import Attack, Declined, Job, Outcome, Validity
+from mrcbench.attacks.edits import Change
+from mrcbench.attacks.words import content_stems, sentences
+from mrcbench.data.examples import Example, Form
+from mrcbench.data.text import with_option
+
+REFERS_TO_OTHERS = re.compile(
+    r"(?i:\b(?:all|none|both|neither|either) (?:of )?(?:the )?(?:above|these|them)\b)"
+    r"|\b[A-E],? ?(?:and|or|nor|&|,) ?[A-E]\b"
+)
+_ASKS_FOR_THE_ODD_ONE = re.compile(
+    r"\b(?:not|except|false|wrong|incorrect|untrue|least|never|cannot)\b|n['’] ?t\b", re.I
+)
+_ASKS_FOR_ANY_TRUTH = re.compile(
+    r"\b(?:true|correct|right|infer\w*|learn\w*|know|conclu\w+|impl[yi]\w*|suggests?|tells? us|agree|statements?)\b"
+    r"|^(?:according to|from) [\w ]+,?\s*_",
+    re.I,
+)
+_MOST_CANDIDATES = 6
+_EVIDENCE_SENTENCES = 2
+_LONGEST_TEXT = 600
+
+
+@dataclass(frozen=True)
+class OptionReplacement(Attack):
+    validity = Validity.FILTERED
+    forms = frozenset({Form.CHOICE})
+    is_costly = True
+
+    checker: str = helpers.CHECKER
+    threshold: Annotated[float, Meta(ge=0, le=1)] = 0.5
+    """A candidate goes if the passage entails it, or it and the right option entail one another, this probably."""
+
+    def candidates(self, examples: Sequence[Example], job: Job) -> list[list[str]]:
+        """New wrong options for each question, the most tempting first."""
+        raise NotImplementedError
+
+    def generate(self, examples: Sequence[Example], job: Job) -> Iterator[dict[str, Outcome]]:
+        for chunk in helpers.in_chunks(examples):
+            outcomes: dict[str, Outcome] = {one.key: Declined(reason) for one in chunk if (reason := _unsuitable(one))}
+            suitable = [example for example in chunk if example.key not in outcomes]
+            for example, options in zip(suitable, self._wrong_options(suitable, job), strict=True):
+                outcomes[example.key] = self._replace(example, options, job)
+            yield outcomes
+
+    def _wrong_options(self, examples: Sequence[Example], job: Job) -> list[list[str]]:
+        def is_wrong(batch: list[tuple[int, str]]) -> list[bool]:
+            pairs = []
+            for index, option in batch:
+                example = examples[index]
+                right, claim = right_option(example), with_option(example.question, option)
+                pairs += [(right, option), (option, right), (" ".join(closest_sentences(example, claim, 1)), claim)]
+            entailed = helpers.checker(self.checker, job).probabilities(pairs)
+            return [max(entailed[start : start + 3]) < self.threshold for start in range(0, len(pairs), 3)]
+
+        candidates = list(map(_distinct, examples, self.candidates(examples, job)))
+        return helpers.first_passing(candidates, [len(example.options) - 1 for example in examples], is_wrong)
+
+    def _replace(self, example: Example, new: list[str], job: Job) -> Outcome:
+        if not new:
+            return Declined("no candidate is surely wrong")
+        wrong = [index for index in range(len(example.options)) if index not in example.gold]
+        options = list(example.options)
+        for index, option in zip(self.random_for(example, job).sample(wrong, len(new)), new, strict=True):
+            options[index] = option
+        return [Change(options=tuple(options))]
+
+
+def right_option(example: Example) -> str:
+    return example.options[int(example.gold[0])]
+
+
+def closest_sentences(example: Example, text: str, count: int) -> list[str]:
+    """The passage's sentences that share the most words with the text."""
+    wanted = set(content_stems(text))
+    return sorted(sentences(example.context), key=lambda one: -len(wanted.intersection(content_stems(one))))[:count]
+
+
+def tempting_sentences(example: Example) -> list[str]:
+    """Sentences that resemble the question, the closest first, without those that probably hold the answer."""
+    right = right_option(example)
+    evidence = closest_sentences(example, f"{example.question} {right}", _EVIDENCE_SENTENCES)
+    evidence += closest_sentences(example, right, 1)
+    return [one for one in closest_sentences(example, example.question, len(example.context)) if one not in evidence]
+
+
+def _unsuitable(example: Example) -> str | None:
+    if any(map(REFERS_TO_OTHERS.search, example.options)):
+        return "an option refers to the others"
+    if _ASKS_FOR_THE_ODD_ONE.search(example.question):
+        return "anything unrelated would be right"
+    if _ASKS_FOR_ANY_TRUTH.search(example.question):
+        return "anything from the passage would be right"
+    if len(example.question) + len(right_option(example)) > _LONGEST_TEXT or not content_stems(right_option(example)):
+        return "the right option cannot be compared"
+    return None
+
+
+def _distinct(example: Example, candidates: list[str]) -> list[str]:
+    """Candidates with words of their own, written like the right option so that the style gives nothing away."""
+    right = right_option(example)
+    asked = set(content_stems(example.question))
+    right_words = set(content_stems(right)) - asked
+    taken = [set(content_stems(option)) for option in example.options]
+    kept = []
+    for text in candidates:
+        words = set(content_stems(text))
+        overlaps = any(other and len(words & other) * 2 > min(len(words), len(other)) for other in taken)
+        if words - asked and not words & right_words and not overlaps and len(text) <= _LONGEST_TEXT // 2:
+            taken.append(words)
+            kept.append(_styled_like(right, text, example.context))
+    return kept[:_MOST_CANDIDATES]
+
+
+def _styled_like(model: str, text: str, passage: str) -> str:
+    text = " ".join(text.split()).rstrip(".,;:!? ") + ("." if model.endswith(".") else "")
+    first_word = text.split()[0]
+    if model[:1].isupper():
+        return text[0].upper() + text[1:]
+    is_ordinary = first_word != "I" and f" {first_word.lower()} " in passage
+    return text[0].lower() + text[1:] if is_ordinary else text

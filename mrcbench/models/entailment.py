@@ -1,0 +1,29 @@
+"""Whether one text follows from another, by a natural-language-inference classifier."""
+
+from collections.abc import Sequence
+
+from scipy.special import softmax
+
+from mrcbench.base.errors import InputError
+from mrcbench.data.examples import Form
+from mrcbench.models.class_heads import ClassHead
+from mrcbench.models.network import Network
+from mrcbench.models.reader import Query
+from mrcbench.models.settings import ReaderSettings
+
+
+class Entailment(ClassHead):
+    auto_class = "AutoModelForSequenceClassification"
+    passage_first = True
+
+    def __init__(self, network: Network) -> None:
+        super().__init__(network, ReaderSettings())
+        labels = {name.lower(): int(label) for label, name in network.config.id2label.items()}
+        if "entailment" not in labels:
+            raise InputError(f"{network.source} has no label named entailment. Choose an NLI model as the checker.")
+        self._label = labels["entailment"]
+
+    def probabilities(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """For each premise and hypothesis, the probability that the second follows from the first."""
+        encoded = self.encode([Query(Form.YES_NO, premise, hypothesis) for premise, hypothesis in pairs])
+        return [float(softmax(row)[self._label]) for row in self.logits(encoded, low=False)]

@@ -1,0 +1,121 @@
+"""Text from a sequence-to-sequence model, greedy or sampled."""
+
+import math
+from collections.abc import Sequence
+from random import Random
+from typing import Any, NamedTuple
+
+import torch
+
+from mrcbench.models.network import Network
+from mrcbench.models.prompts import Prompt, Sample, Written
+
+_TOKENS_PER_BATCH_TOKEN = 6
+"""A decoding step handles one token of each row, so it takes more rows than an encoder to fill the cores."""
+
+
+_TOP_K = 20
+
+
+class _Chooser:
+    """Picks one sample's tokens. It has its own random numbers, so its batch makes no difference."""
+
+    def __init__(self, sample: Sample, tokenizer: Any) -> None:
+        self._temperature = sample.temperature
+        self._random = Random(sample.seed)
+        spellings = {form for word in sample.banned_words for form in (word.lower(), word.capitalize())}
+        pieces = (tokenizer.encode(f" {word}", add_special_tokens=False) for word in spellings)
+        # A word is stopped at its first piece, unless that is a bare space, with which many others begin.
+        self._banned = {some[0] for some in pieces if some and tokenizer.decode(some[:1]).strip()}
+
+    def choose(self, tokens: list[int], logits: list[float]) -> int:
+        allowed = [(token, logit) for token, logit in zip(tokens, logits, strict=True) if token not in self._banned]
+        if not self._temperature or len(allowed) < 2:
+            return allowed[0][0] if allowed else tokens[0]
+        weights = [math.exp((logit - allowed[0][1]) / self._temperature) for _, logit in allowed]
+        return self._random.choices(allowed, weights)[0][0]
+
+
+class _Row(NamedTuple):
+    """The samples of one prompt that agree so far, and so share one row of the batch."""
+
+    prompt: int
+    tokens: tuple[int, ...]
+    samples: list[_Chooser]
+
+
+class Writer:
+    auto_class = "AutoModelForSeq2SeqLM"
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        generation = network.model.generation_config
+        self._start = generation.decoder_start_token_id
+        self._forced_first = generation.forced_bos_token_id
+        ends = generation.eos_token_id
+        self._ends = set(ends if isinstance(ends, list) else [ends])
+        self._banned = [words[0] for words in generation.bad_words_ids or () if len(words) == 1]
+
+    def write(self, prompts: Sequence[Prompt]) -> list[list[Written]]:
+        """The distinct texts for each prompt."""
+        if not prompts:
+            return []
+        network = self._network
+        ids = network.tokenizer([prompt.text for prompt in prompts], verbose=False).input_ids
+        written: list[list[Written]] = [[] for _ in prompts]
+        costs = [
+            1 + len(some) * len(one.samples) // _TOKENS_PER_BATCH_TOKEN for some, one in zip(ids, prompts, strict=True)
+        ]
+        with network.inference():
+            for batch, results in network.batcher.run(
+                costs, lambda batch: self._decode([ids[i] for i in batch], [prompts[i] for i in batch])
+            ):
+                for index, some in zip(batch, results, strict=True):
+                    written[index] = some
+        return written
+
+    def _decode(self, ids: list[list[int]], prompts: list[Prompt]) -> list[list[Written]]:
+        network = self._network
+        inputs = network.tokenizer.pad({"input_ids": ids}, return_tensors="pt").to(network.device)
+        encoded, mask = network.model.get_encoder()(**inputs).last_hidden_state, inputs.attention_mask
+        rows = [
+            _Row(index, (self._start,), [_Chooser(sample, network.tokenizer) for sample in prompt.samples])
+            for index, prompt in enumerate(prompts)
+        ]
+        results: list[list[Written]] = [[] for _ in prompts]
+        cache: Any = None
+        while rows:
+            last = torch.tensor([row.tokens[-1:] for row in rows], device=network.device)
+            output = network.model(
+                encoder_outputs=(encoded,), attention_mask=mask, decoder_input_ids=last, cache=cache, use_cache=True
+            )
+            cache = output.cache
+            parents, children = [], []
+            for parent, child in self._branch(rows, output.logits[:, -1].float()):
+                is_finished = child.tokens[-1] in self._ends
+                if is_finished or len(child.tokens) > prompts[child.prompt].max_tokens:
+                    text = network.tokenizer.decode(child.tokens, skip_special_tokens=True).strip()
+                    results[child.prompt].append(Written(text, is_finished))
+                else:
+                    parents.append(parent)
+                    children.append(child)
+            if children and parents != list(range(len(rows))):
+                kept = torch.tensor(parents, device=network.device)
+                cache.reorder_cache(kept)
+                encoded, mask = encoded[kept], mask[kept]
+            rows = children
+        return [list(dict.fromkeys(some)) for some in results]
+
+    def _branch(self, rows: list[_Row], logits: torch.Tensor) -> list[tuple[int, _Row]]:
+        """Each row's continuations, with the row's place in the batch."""
+        logits[:, self._banned] = -torch.inf
+        if self._forced_first is not None and len(rows[0].tokens) == 1:
+            logits[:, self._forced_first] += 1e9
+        best, tokens = (part.tolist() for part in logits.topk(_TOP_K))
+        branches = []
+        for place, row in enumerate(rows):
+            by_token: dict[int, list[_Chooser]] = {}
+            for sample in row.samples:
+                by_token.setdefault(sample.choose(tokens[place], best[place]), []).append(sample)
+            branches += [(place, _Row(row.prompt, (*row.tokens, token), some)) for token, some in by_token.items()]
+        return branches
