@@ -1,0 +1,1 @@
+"""Rules of English that turn a question into a sentence about something else."""
