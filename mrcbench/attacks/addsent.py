@@ -1,0 +1,43 @@
+"""AddSent (Jia and Liang 2017), by rule and without the crowd's repairs."""
+
+from dataclasses import dataclass
+from random import Random
+from typing import Annotated
+
+from msgspec import Meta
+
+from mrcbench.attacks.attack import Attack, Declined, Job, Outcome, Validity
+from mrcbench.attacks.edits import Change
+from mrcbench.attacks.english.decoys import span_decoy, yes_no_decoy
+from mrcbench.attacks.english.placement import Position, choose_offset, insertion
+from mrcbench.data.examples import Example, Form, SpanExample, YesNoExample
+
+
+@dataclass(frozen=True)
+class AddSent(Attack):
+    """Adds a sentence that answers a similar question about something else."""
+
+    name = "addsent"
+    validity = Validity.FILTERED
+    forms = frozenset({Form.SPAN, Form.YES_NO})
+
+    position: Position = "end"
+    variants: Annotated[int, Meta(ge=1)] = 1
+    """How many sentences to try, each on its own. A question is scored by the worst."""
+
+    def perturb(self, example: Example, random: Random, job: Job) -> Outcome:
+        decoys = [_decoy(example, random) for _ in range(self.variants)]
+        if isinstance(decoys[0], Declined):
+            return decoys[0]
+        return [
+            Change((insertion(example.context, choose_offset(example, self.position, random), sentence),))
+            for sentence in dict.fromkeys(decoys)
+            if isinstance(sentence, str)
+        ]
+
+
+def _decoy(example: Example, random: Random) -> str | Declined:
+    if isinstance(example, YesNoExample):
+        return yes_no_decoy(example, random)
+    assert isinstance(example, SpanExample)
+    return span_decoy(example, random)
