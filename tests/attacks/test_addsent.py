@@ -49,6 +49,12 @@ def test_a_new_place_or_date_alone_is_not_enough():
     assert all("mill" not in added(AddSent(), example, seed=seed)[0] for seed in range(10))
 
 
+@pytest.mark.parametrize("aside", ["Along with toys", "Other than Oberau", "In addition to barns, sheds and Oberau"])
+def test_changing_an_aside_is_not_enough(aside):
+    example = span_example(PASSAGE, f"{aside}, what closed the mill?", "Floods")
+    assert "mill" not in added(AddSent(), example)[0]
+
+
 def test_what_only_one_can_do_is_changed_too():
     example = span_example("Brandt invented the sluice in 1902.", "When did Brandt invent the sluice?", "1902")
     assert not re.search("Brandt|sluice", added(AddSent(), example)[0])

@@ -34,7 +34,9 @@ def alter(words: Words, passage: Vocabulary, random: Random, asking: range = ran
 
     names = within(names_in(words), "core", "setting")
     nouns = sorted(_nouns(words), key=lambda noun: _vagueness(words[noun.start], passage))
-    chosen = names if within(names, "core") else [*_enough(within(nouns, "core"), words), *names]
+    chosen = (
+        names if within(names, "core") else [*_enough(within(nouns, "core"), within(nouns, "setting"), words), *names]
+    )
     if not chosen:
         chosen = [*within(nouns, "setting")[:2], *within(_numbers(words, random), "core", "setting")]
     if not chosen:
@@ -50,13 +52,14 @@ def alter(words: Words, passage: Vocabulary, random: Random, asking: range = ran
     return replace_all(words, chosen, passage, random)
 
 
-def _enough(nouns: list[Target], words: Words) -> list[Target]:
+def _enough(core: list[Target], setting: list[Target], words: Words) -> list[Target]:
     """The most telling noun, and the next too where the rest of the question would still point at the same thing."""
-    if not nouns:
+    if not core:
         return []
-    first = nouns[0].start
+    nouns, first = core + setting, core[0].start
     is_conjunct = any(word.tag == "CC" for word in words[max(0, first - 3) : first + 2])
-    return nouns[: 2 if is_conjunct or len(nouns) > 2 else 1]
+    is_described = at(words, first + 1).tag in ("IN", "WH", "SUB", "VBN") or at(words, first + 1).text == "that"
+    return nouns[: 2 if is_conjunct or is_described or len(nouns) > 2 else 1]
 
 
 def replace_all(words: Words, targets: Sequence[Target], passage: Vocabulary, random: Random) -> list[Word] | None:
@@ -196,10 +199,15 @@ def _roles(words: Words, asking: range) -> list[str]:
     """For each word: in the "core", in a "setting" of time or place, in the "asked" phrase, or in an "aside"."""
     roles = []
     role = "core"
+    # An opening phrase runs to its last comma, so that no item of a list in it counts as the core.
+    commas = [index for index in range(asking.start) if words[index].text == ","]
+    end_of_lead = commas[-1] if commas and words[0].tag in ("IN", "SUB", "WH", "RB", "VBG", "VBN", "JJ") else 0
     for index, word in enumerate(words):
         before = at(words, index - 1).text
-        if word.text in word_class("opens_aside"):
+        if word.text in word_class("opens_aside") or f"{before} {word.text}" in word_class("opens_aside"):
             role = "aside"
+        elif index < end_of_lead:
+            role = "aside" if role == "aside" else "setting"
         elif word.text in (",", ")") or index == asking.stop:
             role = "core"
         elif asking and index == asking.start:

@@ -1,11 +1,14 @@
 """Finds the phrase that a question asks with."""
 
+import re
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from mrcbench.attacks.english.clauses import find_verb, skip_adverbs
 from mrcbench.attacks.english.lexicon import singular, word_class
 from mrcbench.attacks.english.tagging import Word, Words, at, tag
+
+_FINAL_MARKS = re.compile(r"(?:[?!/>:\s]|(?<!\.[A-Z])\.)+$")
 
 
 class Question(NamedTuple):
@@ -63,7 +66,7 @@ class Question(NamedTuple):
 
 
 def question_words(text: str) -> list[Word]:
-    words = tag(text.rstrip().rstrip("?.!/>: ").replace('?"', '"'))
+    words = tag(_FINAL_MARKS.sub("", text).replace('?"', '"'))
     if at(words, 0).text in ("name", "list") and at(words, 1).tag in ("DT", "CD"):
         return [
             Word("what", "WH"),
