@@ -10,7 +10,9 @@ from mrcbench.attacks.words import STOP_WORDS
 from mrcbench.attacks.wrong_options import OptionReplacement, right_option, tempting_sentences
 from mrcbench.data.examples import Example
 
-_CLAUSE_BREAK = re.compile(r"""[,;:.!?](?!\w)|["“”()]|\s-+\s|\s(?:and|but|so|that|which|who|when|if|while|as)\s""")
+_CLAUSE_BREAK = re.compile(
+    r"""(?<!Mr|Dr|Ms|St)(?<!Mrs)(?:[;!?]|[,:.](?!\d))|["“”()]|\s-+\s|\s(?:and|but|so|that|which|who|when|if|while|as)\s"""
+)
 _PHRASE_OPENERS = frozenset("a an the his her their its my our your to in on at by with for from because".split())  # noqa: SIM905
 _SENTENCES = 8
 

@@ -7,6 +7,7 @@ from mrcbench.attacks import helpers
 from mrcbench.attacks.attack import Job
 from mrcbench.attacks.wrong_options import OptionReplacement, right_option, tempting_sentences
 from mrcbench.data.examples import Example
+from mrcbench.data.text import BLANK
 from mrcbench.models.prompts import Prompt, Sample
 
 _SENTENCES = 3
@@ -36,7 +37,9 @@ class DistractorGeneration(OptionReplacement):
 
     def _prompts(self, example: Example, job: Job) -> list[Prompt]:
         random = self.random_for(example, job)
-        question = " ".join(example.question.split())
+        # Shown a blank, the model answers with an option's letter.
+        question = " ".join(BLANK.sub(" what ", example.question).split())
+        question = question if question.endswith("?") else f"{question.rstrip(' .')}?"
         return [
             Prompt(
                 f"Article: {sentence[:_LONGEST_SENTENCE]}\nQuestion: {question}\nAnswer:",

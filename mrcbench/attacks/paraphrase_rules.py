@@ -6,14 +6,12 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import pairwise
 
-from mrcbench.attacks.words import STOP_WORDS, WORD, content_stems
+from mrcbench.attacks.english.lexicon import is_common
+from mrcbench.attacks.words import NUMBER_WORDS, STOP_WORDS, WORD, content_stems
 from mrcbench.data.examples import Example
 from mrcbench.data.text import BLANK
 
-_NUMBER = re.compile(
-    r"\d+(?:[.,]\d+)*|\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w+nty|thirty|forty"
-    r"|fifty|sixty|eighty|ninety|hundred|thousand|\w+illion|half|twice|second|third|fourth|fifth)\b"
-)
+_NUMBER = re.compile(rf"\d+(?:[.,]\d+)*|\b(?:{'|'.join(sorted(NUMBER_WORDS))})\b")
 _NEGATION = re.compile(r"\b(?:not|no|non|never|none|neither|nor|cannot|except|without|besides|other than)\b|n['’] ?t\b")
 _DIRECTION = re.compile(
     r"\b(?:before|after|since|until|above|below|over|under|first|last|least|most|more|less|fewer|only|again"
@@ -40,6 +38,7 @@ _MOST_NEW_WORDS = 3
 
 def restyled(candidate: str, question: str) -> str:
     """The candidate with the question's own capitals and ending, so that only the wording differs."""
+    candidate = re.sub(r"(?<= )a (?=[aeio][a-z])(?!one|eu)", "an ", candidate)
     if question.islower():
         candidate = candidate.lower()
     else:
@@ -54,7 +53,9 @@ def names_in(text: str, passage: str) -> set[str]:
     """Words, in lower case, that have a capital inside the text, or that the passage always capitalises."""
     words = WORD.findall(text)
     capitalised = {word.lower() for word in words[1:] if word != word.lower()}
-    return (capitalised | (_always_capitalised(passage) & {word.lower() for word in words})) - STOP_WORDS
+    lower = [word.lower() for word in words]
+    capitalised |= {word for pair in pairwise(lower) if " ".join(pair).title() in passage for word in pair}
+    return (capitalised | (_always_capitalised(passage) & set(lower))) - STOP_WORDS
 
 
 @lru_cache(maxsize=256)
@@ -107,8 +108,10 @@ def _is_well_formed(example: Example, candidate: str) -> bool:
     else:  # An option has to go on from the same words.
         ends_right = not example.options or _before_option(old) == _before_option(new)
     repeated = {word for word, count in (Counter(new) - Counter(old)).items() if word in old or count > 1}
-    stutters = any(first == second for first, second in set(pairwise(new)) - set(pairwise(old)))
-    return ends_right and not stutters and not repeated - STOP_WORDS
+    new_pairs = set(pairwise(new)) - set(pairwise(old))
+    stumbles = ("what", "of") in new_pairs or any(first == second for first, second in new_pairs)
+    invents = any(word.isalpha() and not is_common(word) for word in set(new) - set(old) - STOP_WORDS)
+    return ends_right and not stumbles and not invents and not repeated - STOP_WORDS
 
 
 def _before_option(words: list[str]) -> list[str]:

@@ -29,7 +29,7 @@ class ParaQues(Rewording):
     """Paraphrases the question with a T5 model."""
 
     name = "paraques"
-    attempts = 3
+    attempts = 2
 
     model: str = "flan-t5-base"
     """A preset, or any sequence-to-sequence checkpoint."""
@@ -69,7 +69,4 @@ class ParaQues(Rewording):
         words.append(example.question.split()[0])
         if attempt == 0:
             return [Sample(banned_words=(word,)) for word in words[-_SAMPLES:]]
-        return [
-            Sample(0.7 + 0.1 * attempt, random.getrandbits(32) + attempt, (words[index % len(words)],))
-            for index in range(_SAMPLES)
-        ]
+        return [Sample(0.8, random.getrandbits(32), (words[index % len(words)],)) for index in range(_SAMPLES)]

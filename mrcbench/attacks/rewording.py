@@ -24,7 +24,7 @@ class Rewording(Attack):
     attempts: ClassVar[int] = 1
 
     checker: str = helpers.CHECKER
-    threshold: Annotated[float, Meta(ge=0, le=1)] = 0.95
+    threshold: Annotated[float, Meta(ge=0, le=1)] = 0.995
     """The probability of entailment that a candidate needs, in both directions."""
     variants: Annotated[int, Meta(ge=1, le=50)] = 1
 

@@ -11,7 +11,7 @@ from msgspec import Meta
 
 from mrcbench.attacks.attack import Attack, Job, Outcome
 from mrcbench.attacks.edits import Change, Edit
-from mrcbench.attacks.words import MARKER, STOP_WORDS
+from mrcbench.attacks.words import MARKER, NUMBER_WORDS, STOP_WORDS
 from mrcbench.data.examples import Example, SpanExample
 from mrcbench.data.text import mentions
 
@@ -19,7 +19,7 @@ Share = Annotated[float, Meta(gt=0, le=1)]
 Item = TypeVar("Item")
 
 _TOKEN = re.compile(rf"{MARKER.pattern}|[\w\u0300-\u036f]+(?:['’.,-][\w\u0300-\u036f]+)*")
-_SPARED = STOP_WORDS | {"never", "cannot", "neither", "none", "without"}
+_SPARED = STOP_WORDS | NUMBER_WORDS | {"one", "never", "cannot", "neither", "none", "without"}
 
 
 class Word(NamedTuple):

@@ -1,9 +1,13 @@
 """Synonyms from WordNet, which NLTK fetches on first use."""
 
+import re
 from functools import cache, lru_cache
 from typing import Any
 
 from mrcbench.base.errors import MissingResourceError
+
+_FEWEST_USES = 4
+"""Rarer words make odd substitutes."""
 
 
 @cache
@@ -34,27 +38,26 @@ def _wordnet() -> Any:
 
 @lru_cache(maxsize=1 << 16)
 def synonyms(word: str) -> tuple[str, ...]:
-    """Single words that share the word's usual sense, and have it as their own usual sense.
+    """Single words whose usual sense is this word's usual sense.
 
     None for an inflected word, which a synonym's base form would not fit.
     """
     sense = _usual_sense(word)
     if sense is None:
         return ()
-    names = (name for name in sense.lemma_names() if name != word and name.isalpha() and name.islower())
+    names = (name for name in sense.lemma_names() if name != word and re.fullmatch("[a-z]{3,}", name))
     return tuple(name for name in names if _usual_sense(name) == sense)
 
 
 @lru_cache(maxsize=1 << 16)
 def _usual_sense(word: str) -> Any:
-    """The sense, in any part of speech, in which the word or its base form was most often tagged."""
+    """The sense of most of the word's tagged uses in WordNet, if one has that many and the word is its base form."""
     wordnet = _wordnet()
     uses = [
-        (lemma.count(), lemma.name() == word, sense)
+        (lemma.count(), lemma.name() == word, lemma.synset())
         for part in "nvar"
-        for sense in wordnet.synsets(word, part)[:1]
-        for lemma in sense.lemmas()
-        if lemma.name() == wordnet.morphy(word, part)
+        for base in dict.fromkeys([word, wordnet.morphy(word, part) or word])
+        for lemma in wordnet.lemmas(base, part)
     ]
-    _, is_base_form, sense = max(uses, key=lambda use: use[:2], default=(0, False, None))
-    return sense if is_base_form else None
+    count, is_base_form, sense = max(uses, key=lambda use: use[:2], default=(0, False, None))
+    return sense if is_base_form and count >= _FEWEST_USES and 2 * count > sum(use[0] for use in uses) else None

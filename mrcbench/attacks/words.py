@@ -21,6 +21,15 @@ STOP_WORDS = frozenset(
 )
 """Function words, and the pieces that contractions split into."""
 
+NUMBER_WORDS = frozenset(
+    """
+    two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen
+    nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million billion trillion
+    half twice second third fourth fifth sixth seventh eighth ninth tenth
+    """.split()  # noqa: SIM905
+)
+"""Without "one" and "first", which are as often not numbers."""
+
 MARKER = re.compile(r"\[(?:TLE|DOC|PAR|SEP)\]")
 """MRQA's structure markers, which attacks leave alone."""
 

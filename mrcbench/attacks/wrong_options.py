@@ -26,6 +26,8 @@ _ASKS_FOR_ANY_TRUTH = re.compile(
     r"|^(?:according to|from) [\w ]+,?\s*_",
     re.I,
 )
+_MARK = re.compile(r"\W*(?:[a-z]|[ivx]+|\d\))\W*", re.I)
+"""What numbers an option, as in "(B)"."""
 _MOST_CANDIDATES = 6
 _EVIDENCE_SENTENCES = 2
 _LONGEST_TEXT = 600
@@ -116,7 +118,10 @@ def _distinct(example: Example, candidates: list[str]) -> list[str]:
     for text in candidates:
         words = set(content_stems(text))
         overlaps = any(other and len(words & other) * 2 > min(len(words), len(other)) for other in taken)
-        if words - asked and not words & right_words and not overlaps and len(text) <= _LONGEST_TEXT // 2:
+        is_plausible = len(right) / 3 <= len(text) <= min(4 * len(right), _LONGEST_TEXT // 2) and not _MARK.fullmatch(
+            text
+        )
+        if is_plausible and words - asked and not words & right_words and not overlaps:
             taken.append(words)
             kept.append(_styled_like(right, text, example.context))
     return kept[:_MOST_CANDIDATES]

@@ -89,7 +89,7 @@ def make_outcomes(attack: Attack, sources: Sequence[Example], job: Job) -> dict[
     pending = [source for key, source in distinct.items() if key not in outcomes]
     with progress(f"{attack.name} on {job.task.name}", len(pending)) as advance:
         for chunk in attack.generate(pending, job) if pending else ():
-            checked = {key: _checked(distinct[key], outcome) for key, outcome in chunk.items()}
+            checked = {key: _checked(attack, distinct[key], outcome) for key, outcome in chunk.items()}
             if attack.is_costly:
                 shelf.put(checked)
             outcomes |= checked
@@ -104,7 +104,7 @@ def _without(rejected: frozenset[str], source: Example, outcome: Outcome) -> Out
     return kept or Declined("rejected in an audit")
 
 
-def _checked(source: Example, outcome: Outcome) -> Outcome:
+def _checked(attack: Attack, source: Example, outcome: Outcome) -> Outcome:
     """Only distinct changes that alter what the reader sees, and that keep the gold spans."""
     if isinstance(outcome, Declined):
         return outcome
@@ -119,7 +119,7 @@ def _checked(source: Example, outcome: Outcome) -> Outcome:
             continue
         text = (variant.context, variant.question, variant.options)
         if text not in seen:
-            if not change.upstream_id:  # A published scorer counts its repeated rows.
+            if not attack.protocol:  # A published scorer counts its repeated rows.
                 seen.add(text)
             kept.append(change)
     return kept or Declined(reason)
