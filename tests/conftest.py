@@ -67,3 +67,9 @@ def write(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture(scope="session")
+def wordnet():
+    if not os.environ.get("NLTK_DATA"):
+        pytest.skip("needs WordNet in NLTK_DATA")

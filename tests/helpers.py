@@ -1,5 +1,7 @@
+import mrcbench
 from mrcbench.benchmark.predictions import predict
 from mrcbench.data.examples import Span, SpanExample
+from mrcbench.data.tasks import Task
 from mrcbench.models.reader import Query
 from mrcbench.models.registry import open_reader
 from mrcbench.models.settings import ReaderSettings, Runtime
@@ -29,3 +31,12 @@ def read_cached(reader, examples, may_abstain=False):
 
 def answers(predictions):
     return [prediction.answer for prediction in predictions]
+
+
+def attacked(tasks, attack, seed=0, limit=None, **settings):
+    """The set of an attack on a task, a task's name or a list of examples."""
+    tasks = Task(name="own", examples=tasks) if isinstance(tasks, list) else tasks
+    settings = {f"{attack}.{name}": value for name, value in settings.items()}
+    generated = mrcbench.generate_attacks(tasks=tasks, attacks=attack, seed=seed, limit=limit, settings=settings)
+    assert not generated.failures
+    return generated.sets[0]

@@ -7,6 +7,7 @@ import transformers
 
 DISTILBERT = "distilbert/distilbert-base-cased-distilled-squad"
 TINYROBERTA = "deepset/tinyroberta-squad2"
+FLAN = "google/flan-t5-small"
 ALBERT = "albert/albert-base-v2"
 
 _SIZE = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 48}

@@ -18,6 +18,7 @@ from mrcbench.attacks.edits import Edit
 from mrcbench.attacks.word_noise import Share, Word, WordNoise, share_of
 from mrcbench.base.errors import InputError, first_line
 from mrcbench.base.hashing import digest
+from mrcbench.data.examples import Example
 
 _SPELLINGS_PER_WORD = 4
 """Each is worked out once, and a question's own random numbers choose among them."""
@@ -41,7 +42,7 @@ class Nlpaug(WordNoise):
 
         return version("nlpaug")
 
-    def alter(self, words: list[Word], passage: str, random: Random) -> Iterator[Edit]:
+    def alter(self, words: list[Word], example: Example, random: Random) -> Iterator[Edit]:
         for start, end, text in share_of(words, self.p_word, random):
             new = _augmented(self.augmenter, self.options, text, int(random.random() * _SPELLINGS_PER_WORD))
             if new != text:

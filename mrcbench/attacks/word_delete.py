@@ -7,18 +7,26 @@ from random import Random
 from mrcbench.attacks.attack import Validity
 from mrcbench.attacks.edits import Edit
 from mrcbench.attacks.word_noise import Share, Word, WordNoise, share_of
+from mrcbench.attacks.words import WORD
+from mrcbench.data.examples import Example
+
+_STEM = 5
+"""Words that agree in this many first letters count as one."""
 
 
 @dataclass(frozen=True)
 class WordDelete(WordNoise):
-    """Deletes content words of the passage, sparing the answer."""
+    """Deletes content words of the passage, sparing the answer and the words of the question and options."""
 
     name = "word-delete"
+    version = 2
     validity = Validity.UNCHECKED
 
     p_word: Share = 0.4
 
-    def alter(self, words: list[Word], passage: str, random: Random) -> Iterator[Edit]:
-        for start, end, _ in share_of(words, self.p_word, random):
-            takes_space = passage[start - 1 : start] == " "
+    def alter(self, words: list[Word], example: Example, random: Random) -> Iterator[Edit]:
+        asked = {word[:_STEM] for word in WORD.findall(" ".join([example.question, *example.options]).lower())}
+        idle = [word for word in words if word.text[:_STEM].lower() not in asked]
+        for start, end, _ in share_of(idle, self.p_word * len(words) / max(1, len(idle)), random):
+            takes_space = example.context[start - 1 : start] == " "
             yield Edit("context", start - takes_space, end, "")

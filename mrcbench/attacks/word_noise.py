@@ -33,11 +33,11 @@ class WordNoise(Attack):
     p_word: Share = 0.1
     """The share of eligible words that is altered, with no cap."""
 
-    def alter(self, words: list[Word], passage: str, random: Random) -> Iterable[Edit]:
+    def alter(self, words: list[Word], example: Example, random: Random) -> Iterable[Edit]:
         raise NotImplementedError
 
     def perturb(self, example: Example, random: Random, job: Job) -> Outcome:
-        return [Change(tuple(self.alter(eligible_words(example), example.context, random)))]
+        return [Change(tuple(self.alter(eligible_words(example), example, random)))]
 
 
 def share_of(items: Sequence[Item], share: float, random: Random) -> list[Item]:

@@ -8,6 +8,7 @@ from mrcbench.attacks.attack import Validity
 from mrcbench.attacks.edits import Edit
 from mrcbench.attacks.word_noise import Share, Word, WordNoise, share_of
 from mrcbench.attacks.wordnet import synonyms
+from mrcbench.data.examples import Example
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class WordSubstitute(WordNoise):
 
     p_word: Share = 0.05
 
-    def alter(self, words: list[Word], passage: str, random: Random) -> Iterator[Edit]:
+    def alter(self, words: list[Word], example: Example, random: Random) -> Iterator[Edit]:
         replaceable = [word for word in words if word.text.islower() and synonyms(word.text)]
         share = self.p_word * len(words) / max(1, len(replaceable))
         for start, end, text in share_of(replaceable, share, random):

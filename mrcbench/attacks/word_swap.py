@@ -8,6 +8,7 @@ from random import Random
 from mrcbench.attacks.attack import Validity
 from mrcbench.attacks.edits import Edit
 from mrcbench.attacks.word_noise import Share, Word, WordNoise
+from mrcbench.data.examples import Example
 
 
 @dataclass(frozen=True)
@@ -19,9 +20,11 @@ class WordSwap(WordNoise):
 
     p_word: Share = 0.2
 
-    def alter(self, words: list[Word], passage: str, random: Random) -> Iterator[Edit]:
+    def alter(self, words: list[Word], example: Example, random: Random) -> Iterator[Edit]:
         pairs = [
-            (one, two) for one, two in pairwise(words) if passage[one.end : two.start] == " " and one.text != two.text
+            (one, two)
+            for one, two in pairwise(words)
+            if example.context[one.end : two.start] == " " and one.text != two.text
         ]
         random.shuffle(pairs)
         wanted = max(1, int(self.p_word * len(words) / 2 + random.random()))

@@ -1,6 +1,7 @@
 """Synonyms from WordNet, which NLTK fetches on first use."""
 
 import re
+import warnings
 from functools import cache, lru_cache
 from typing import Any
 
@@ -33,7 +34,8 @@ def _wordnet() -> Any:
             "WordNet is missing and did not download. Run `python -m nltk.downloader wordnet`, "
             "or set NLTK_DATA to a folder that has it."
         )
-    return EnglishWordNet(root, None)
+    with warnings.catch_warnings(action="ignore"):  # That it has no other languages.
+        return EnglishWordNet(root, None)
 
 
 @lru_cache(maxsize=1 << 16)

@@ -16,6 +16,9 @@ class Attacks:
     apart: tuple[str, ...] = ()
     """Run and shown, but not part of the robust score."""
 
+    def with_apart(self, *names: str) -> "Attacks":
+        return Attacks(self.robust, (*self.apart, *names))
+
 
 @dataclass(frozen=True)
 class Suite:
@@ -29,9 +32,18 @@ class Suite:
         return self.attacks.get(task.name.partition(":")[0]) or self.attacks.get(task.form) or Attacks(())
 
 
-_STANDARD: dict[str, Attacks] = {form: Attacks(("charswap",)) for form in Form}
+_SPAN = Attacks(("charswap", "paraques", "addsent"))
+_CHOICE = Attacks(("charswap", "paraques", "distractor-insertion"))
+_RACE = Attacks((*_CHOICE.robust, "distractor-extraction", "distractor-generation"))
+_YES_NO = Attacks(("charswap", "paraques"))
+_LITE = {Form.SPAN: _SPAN, Form.CHOICE: _CHOICE, Form.YES_NO: _YES_NO, "race": _RACE}
+# These need WordNet or other people's files, where `lite` needs only the model hub.
+_FULL = _LITE | {
+    "squad": _SPAN.with_apart("published:addsent", "published:addonesent"),
+    "race": _RACE.with_apart("word-substitute"),
+    "boolq": _YES_NO.with_apart("published:boolq-contrast"),
+}
 
 SUITES: Registry[Suite] = Registry(
-    "suite",
-    {"lite": Suite(version=1, limit=500, attacks=_STANDARD), "full": Suite(version=1, limit=None, attacks=_STANDARD)},
+    "suite", {"lite": Suite(version=1, limit=500, attacks=_LITE), "full": Suite(version=1, limit=None, attacks=_FULL)}
 )

@@ -8,7 +8,7 @@ from mrcbench.cli.runs import print_comparison
 from mrcbench.cli.sets import print_sets
 
 _MODELS = ("distilbert/distilbert-base-cased-distilled-squad", "deepset/tinyroberta-squad2")
-_ATTACKS = ("charswap",)
+_ATTACKS = ("charswap", "addsent")
 
 
 @click.command()

@@ -5,6 +5,7 @@ import pytest
 import mrcbench
 from mrcbench import InputError
 from mrcbench.benchmark.metrics import score_answer
+from mrcbench.benchmark.suites import SUITES, Attacks, Suite
 from tests.helpers import span_example
 
 TASK_OF = {"squad/dev-v1.1.json": "squad", "squad_v2/dev-v2.0.json": "squad_v2"}
@@ -47,7 +48,7 @@ def scored(write, task, answer_for):
 
 
 def headline(summary):
-    return summary.tasks[0].worst if summary.tasks[0].robust is None else summary.tasks[0].robust
+    return summary.tasks[0].worst
 
 
 def test_a_constant_answer_earns_no_robust_score(write):
@@ -91,3 +92,16 @@ def test_a_drop_is_measured_on_covered_questions_only(write):
 def test_bad_predictions_are_never_scored(write, task, content, message):
     with pytest.raises(InputError, match=message):
         mrcbench.score(write("p.json", content), tasks=task, attacks="clean")
+
+
+def test_a_suites_robust_score_leaves_out_what_is_shown_apart(write, monkeypatch):
+    attacks = Attacks(robust=("charswap", "addsent"), apart=("word-delete",))
+    monkeypatch.setitem(SUITES.items, "own", Suite(1, 20, {"span": attacks}, ("sample_span",)))
+    selection = {"suite": "own", "tasks": "sample_span"}
+    sets = mrcbench.generate_attacks(**selection).sets
+    answers = {example.id: example.gold[0] for one in sets[:2] for pair in one.variants for example in pair}
+    answers[sets[0].variants[0].example.id] = answers[sets[1].variants[5].example.id] = "wrong"
+    file = write("p.json", answers)
+    assert mrcbench.score(file, **selection).summary().tasks[0].robust == pytest.approx(90)
+    partial = mrcbench.score(file, **selection, attacks="charswap").summary().tasks[0]
+    assert (partial.robust, partial.worst_of, partial.worst) == (None, 1, pytest.approx(95))

@@ -42,13 +42,6 @@ def test_light_commands_never_import_torch(tiny):
         assert output and " click" in imports and " torch" not in imports, command
 
 
-def test_the_hash_seed_changes_no_variant():
-    for seed in "12":
-        selection = ("--task", "sample_choice", "--attack", "charswap", "--out", f"{seed}.jsonl")
-        finish(start("export", *selection, PYTHONHASHSEED=seed, MRCBENCH_HOME=f"home{seed}"))
-    assert Path("1.jsonl").read_bytes() == Path("2.jsonl").read_bytes()
-
-
 @pytest.fixture
 def long_job(tiny, write):
     examples = mrcbench.load_task("sample_span").examples

@@ -1,0 +1,46 @@
+"""Checks gold offsets and untouched text for every rule-based attack, on every question of every split at hand."""
+
+import mrcbench
+from mrcbench.attacks.edits import apply_change
+from mrcbench.attacks.registry import ATTACKS
+from mrcbench.data.catalog import TASKS
+from mrcbench.data.fetching import local_copy
+from perf.timing import empty_cache
+
+
+def faults(source, changes):
+    """What is wrong with each variant, found by splicing the edits in again from the right."""
+    for change in changes:
+        variant = apply_change(source, change, "variant")
+        texts = {"context": source.context, "question": source.question}
+        for field, start, end, text in reversed(sorted(change.edits, key=lambda edit: edit[1:3])):  # noqa: C413
+            texts[field] = texts[field][:start] + text + texts[field][end:]
+        if (variant.context, variant.question) != tuple(texts.values()):
+            yield f"{source.id}: text outside the edits changed"
+        for old, new in zip(getattr(source, "answers", ()), getattr(variant, "answers", ()), strict=True):
+            is_edited = any(
+                edit.field == "context" and edit.start < old.end and edit.end > old.start for edit in change.edits
+            )
+            if variant.context[new.start : new.end] != new.text or (new.text != old.text and not is_edited):
+                yield f"{source.id}: a gold offset is wrong"
+
+
+def main():
+    splits = [
+        f"{name}:{split}" for name in TASKS.names() for split, one in TASKS[name].splits.items() if local_copy(one)
+    ]
+    attacks = [name for name in ATTACKS.names() if not ATTACKS[name].is_costly]
+    variants = wrong = refused = 0
+    for split in splits:
+        task = mrcbench.load_task(split)
+        for attack in (name for name in attacks if ATTACKS[name]().applies_to(task)):
+            with empty_cache():
+                for one in mrcbench.generate_attacks(tasks=task, attacks=attack).sets:
+                    variants += one.manifest.variants
+                    refused += sum(count for reason, count in one.manifest.declined.items() if "destroy" in reason)
+                    wrong += sum(1 for source in one.sources for _ in faults(source, one.changes(source)))
+    print(f"{len(splits)} splits, {variants:,} variants: {wrong} faults; {refused} declined for harming a gold span.")
+
+
+if __name__ == "__main__":
+    main()
