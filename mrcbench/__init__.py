@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from mrcbench.base.errors import InputError
     from mrcbench.benchmark.audit_sampling import audit_sample
     from mrcbench.benchmark.audit_scoring import audit_score
-    from mrcbench.benchmark.evaluation import evaluate, score
+    from mrcbench.benchmark.evaluation import count_requests, evaluate, score
     from mrcbench.benchmark.generation import export, generate_attacks
     from mrcbench.benchmark.run_files import load_run
     from mrcbench.data.loading import load_task
@@ -21,6 +21,7 @@ __all__ = [
     "audit_sample",
     "audit_score",
     "compare",
+    "count_requests",
     "evaluate",
     "export",
     "generate_attacks",
@@ -34,6 +35,7 @@ _MODULES = {
     "audit_sample": "benchmark.audit_sampling",
     "audit_score": "benchmark.audit_scoring",
     "compare": "leaderboard.comparison",
+    "count_requests": "benchmark.evaluation",
     "evaluate": "benchmark.evaluation",
     "export": "benchmark.generation",
     "generate_attacks": "benchmark.generation",

@@ -13,11 +13,12 @@ def span_example(context, question="What is it?", answer=None, name="q"):
 
 
 def reader_of(source, batch_tokens=None, **settings):
-    return open_reader(source, ReaderSettings(**settings), Runtime("cpu", batch_tokens))
+    return open_reader(source, ReaderSettings(**settings), Runtime("cpu", batch_tokens=batch_tokens))
 
 
 def read(reader, examples, may_abstain=False):
     """Predictions in order, past the cache."""
+    reader = reader.for_task(Task(name="own", examples=examples, has_unanswerable=may_abstain))
     queries = [Query.of(example, may_abstain) for example in examples]
     found = {key: one for chunk in reader.read(queries, {}) for key, one in chunk.items()}
     return [found[query.key] for query in queries]

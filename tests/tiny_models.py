@@ -8,6 +8,7 @@ import transformers
 DISTILBERT = "distilbert/distilbert-base-cased-distilled-squad"
 TINYROBERTA = "deepset/tinyroberta-squad2"
 FLAN = "google/flan-t5-small"
+SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 ALBERT = "albert/albert-base-v2"
 
 _SIZE = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 48}
@@ -28,7 +29,22 @@ FAMILIES = {
     ),
     "longformer": (TINYROBERTA, _SIZE | {"max_position_embeddings": 1026, "attention_window": 16}),
 }
-_HEADS = {"span": "QuestionAnswering", "choice": "MultipleChoice", "yes_no": "SequenceClassification"}
+_GROUPED = _SIZE | {"num_key_value_heads": 1, "max_position_embeddings": 2048, "eos_token_id": 2, "bos_token_id": 1}
+WRITERS = {
+    "llama": (SMOL, _GROUPED),
+    "mistral": (SMOL, _GROUPED | {"sliding_window": 170}),
+    "gpt2": (SMOL, {"n_embd": 32, "n_layer": 1, "n_head": 2, "eos_token_id": 2, "bos_token_id": 1}),
+    "bloom": (SMOL, {"hidden_size": 32, "n_layer": 1, "n_head": 2}),
+    "mamba": (SMOL, {"hidden_size": 16, "num_hidden_layers": 1, "state_size": 4}),
+    "t5": (FLAN, {"d_model": 32, "d_kv": 16, "d_ff": 48, "num_layers": 1, "num_heads": 2, "decoder_start_token_id": 0}),
+}
+_HEADS = {
+    "span": "QuestionAnswering",
+    "choice": "MultipleChoice",
+    "yes_no": "SequenceClassification",
+    "causal": "CausalLM",
+    "seq2seq": "Seq2SeqLM",
+}
 
 
 @cache
@@ -37,7 +53,7 @@ def tokenizer(source):
 
 
 def save(folder, form, family="bert", seed=0, labels=("no", "yes")):
-    source, size = FAMILIES[family]
+    source, size = (FAMILIES | WRITERS)[family]
     words = tokenizer(source)
     config = transformers.AutoConfig.for_model(
         family, vocab_size=len(words), pad_token_id=words.pad_token_id, initializer_range=0.3, **size

@@ -57,7 +57,7 @@ class Attack:
     in_worst_case: ClassVar[bool] = True
     """False for an attack that changes the label or points at the answer."""
     is_costly: ClassVar[bool] = False
-    """Whether to cache each question's outcome as it is made, so that the work resumes and is shared."""
+    """If so, `generate` gets a chunk of questions at a time, in any process, and each outcome is cached."""
 
     is_seeded: ClassVar[bool] = True
     protocol: ClassVar[str | None] = None

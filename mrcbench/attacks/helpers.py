@@ -42,7 +42,7 @@ def _loaded(kind: Any, source: str, _fingerprint: str, runtime: Runtime) -> Any:
     return kind(Network(Checkpoint(source), kind.auto_class, ReaderSettings(), runtime))
 
 
-def unload_helpers() -> None:
+def unload_helpers(_process: int = 0) -> None:
     """Leave the device to the model under test."""
     _loaded.cache_clear()
 

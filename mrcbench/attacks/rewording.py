@@ -33,18 +33,15 @@ class Rewording(Attack):
         raise NotImplementedError
 
     def generate(self, examples: Sequence[Example], job: Job) -> Iterator[dict[str, Outcome]]:
-        for chunk in helpers.in_chunks(examples):
-            kept: dict[str, list[str]] = {example.key: [] for example in chunk}
-            verdicts: dict[str, dict[str, str]] = {example.key: {} for example in chunk}
-            for attempt in range(self.attempts):
-                short = [
-                    one
-                    for one in chunk
-                    if len(kept[one.key]) < self.variants and len(one.question) <= _LONGEST_QUESTION
-                ]
-                if short:
-                    self._attempt(short, self.candidates(short, attempt, job), kept, verdicts, job)
-            yield {example.key: _outcome(example, kept[example.key], verdicts[example.key]) for example in chunk}
+        kept: dict[str, list[str]] = {example.key: [] for example in examples}
+        verdicts: dict[str, dict[str, str]] = {example.key: {} for example in examples}
+        for attempt in range(self.attempts):
+            short = [
+                one for one in examples if len(kept[one.key]) < self.variants and len(one.question) <= _LONGEST_QUESTION
+            ]
+            if short:
+                self._attempt(short, self.candidates(short, attempt, job), kept, verdicts, job)
+        yield {example.key: _outcome(example, kept[example.key], verdicts[example.key]) for example in examples}
 
     def _attempt(
         self,

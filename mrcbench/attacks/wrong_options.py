@@ -48,12 +48,11 @@ class OptionReplacement(Attack):
         raise NotImplementedError
 
     def generate(self, examples: Sequence[Example], job: Job) -> Iterator[dict[str, Outcome]]:
-        for chunk in helpers.in_chunks(examples):
-            outcomes: dict[str, Outcome] = {one.key: Declined(reason) for one in chunk if (reason := _unsuitable(one))}
-            suitable = [example for example in chunk if example.key not in outcomes]
-            for example, options in zip(suitable, self._wrong_options(suitable, job), strict=True):
-                outcomes[example.key] = self._replace(example, options, job)
-            yield outcomes
+        outcomes: dict[str, Outcome] = {one.key: Declined(reason) for one in examples if (reason := _unsuitable(one))}
+        suitable = [example for example in examples if example.key not in outcomes]
+        for example, options in zip(suitable, self._wrong_options(suitable, job), strict=True):
+            outcomes[example.key] = self._replace(example, options, job)
+        yield outcomes
 
     def _wrong_options(self, examples: Sequence[Example], job: Job) -> list[list[str]]:
         def is_wrong(batch: list[tuple[int, str]]) -> list[bool]:

@@ -71,5 +71,9 @@ class Shelf(Generic[Value]):
     def entries(self, values: Mapping[str, Value]) -> list[Entry]:
         return [(self.name, key, msgspec.json.encode(value)) for key, value in values.items()]
 
+    def clear(self) -> None:
+        with _transaction() as connection:
+            connection.execute("DELETE FROM entries WHERE shelf = ?", [self.name])
+
     def put(self, values: Mapping[str, Value]) -> None:
         commit(self.entries(values))

@@ -23,6 +23,6 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     return InputError(f"Unknown {kind} {name!r}. {hint}")
 
 
-def first_line(error: BaseException) -> str:
+def first_line(error: BaseException | str) -> str:
     """The gist of a library's error, whose full text can run to pages."""
     return next(iter(str(error).strip().splitlines()), type(error).__name__)[:300]

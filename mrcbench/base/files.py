@@ -3,6 +3,7 @@
 import codecs
 import os
 import secrets
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeVar
 
@@ -23,7 +24,7 @@ def home() -> Path:
 
 def read_bytes(path: Path) -> bytes:
     try:
-        return path.read_bytes()
+        return path.expanduser().read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
@@ -52,18 +53,21 @@ def write_atomically(path: Path, content: bytes) -> None:
         partial.unlink(missing_ok=True)
 
 
-def check_writable(path: Path) -> None:
+def output_path(given: PathLike) -> Path:
     """Refuse a hopeless output path before long work starts."""
+    path = Path(given).expanduser()
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is not a regular file. Give the name of a file to write.")
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"Cannot write {path}: {folder} is not a writable folder.")
+    return path
 
 
-def write_output(path: Path, content: bytes, force: bool = False) -> None:
-    """Write a file that the user named. Different content already there is kept unless `force`."""
-    check_writable(path)
-    if not force and path.exists() and path.read_bytes() != content:
-        raise InputError(f"{path} exists with other content. Choose another name, or add --force.")
-    write_atomically(path, content)
+def write_outputs(contents: Mapping[Path, bytes], force: bool) -> None:
+    """Write files that the user named. If one is there with other content, none is written unless `force`."""
+    for path, content in contents.items():
+        if not force and path.exists() and path.read_bytes() != content:
+            raise InputError(f"{path} exists with other content. Choose another name, or add --force.")
+    for path, content in contents.items():
+        write_atomically(path, content)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 from random import Random
 from typing import Unpack
 
@@ -12,13 +11,13 @@ from mrcbench.attacks.attack import Attack, Declined, Job
 from mrcbench.attacks.edits import apply_change
 from mrcbench.attacks.helpers import unload_helpers
 from mrcbench.base.errors import InputError
-from mrcbench.base.files import PathLike, write_output
+from mrcbench.base.files import PathLike, output_path, write_outputs
 from mrcbench.base.hashing import digest
 from mrcbench.benchmark.audit_labels import read_labels
 from mrcbench.benchmark.audit_sheets import Item, Key, encode_sheet, key_path
 from mrcbench.benchmark.recording import text_hash
 from mrcbench.benchmark.selection import Selection, SelectionOptions
-from mrcbench.benchmark.sets import Variant, attack_info, make_outcomes
+from mrcbench.benchmark.sets import Variant, attack_info, make_outcomes, variant_id
 from mrcbench.data.examples import Example, Form
 from mrcbench.data.tasks import Task, sample_passages
 from mrcbench.data.text import answer_tokens
@@ -43,6 +42,9 @@ def audit_sample(
     The passages of a sample of `skip` questions, and those in the labels files of `exclude`, are left out.
     Returns the number of rows.
     """
+    sheet = output_path(out)
+    if sheet.suffix.lower() != ".csv":
+        raise InputError(f"The sheet is a CSV file, so {sheet} has to end in .csv.")
     chosen = Selection(**selection)
     plans = chosen.plan()
     seen = {label.passage for path in exclude for label in read_labels(path).labels}
@@ -66,8 +68,7 @@ def audit_sample(
     batch = digest(items)[:4]
     named = {f"item-{batch}-{number:03}": item for number, item in enumerate(items, 1)}
     key = Key(format="mrcbench-audit-key", version=1, seed=chosen.seed, items=named)
-    write_output(Path(out), encode_sheet(key), force)
-    write_output(key_path(Path(out)), msgspec.json.encode(key), force)
+    write_outputs({sheet: encode_sheet(key), key_path(sheet): msgspec.json.encode(key)}, force)
     return len(items)
 
 
@@ -82,7 +83,7 @@ def _draw(attack: Attack, sources: Sequence[Example], wanted: int, job: Job) -> 
         for source in some:
             if not isinstance(outcome := outcomes[source.key], Declined):
                 variants += [
-                    Variant(source, apply_change(source, one, f"{source.id}:{attack.name}")) for one in outcome
+                    Variant(source, apply_change(source, one, variant_id(source, attack.name, one))) for one in outcome
                 ]
     return variants[:wanted]
 
@@ -102,7 +103,9 @@ def _items(attack: Attack, variants: list[Variant], job: Job, random: Random) ->
 
     yield from (item(*variant, planted=False) for variant in variants)
     answerable = [variant for variant in variants if variant.source.gold]
-    for source, variant in random.sample(answerable, min(len(answerable), round(PLANTED_SHARE * len(variants)))):
+    for source, variant in random.sample(
+        answerable, min(len(answerable), max(1, round(PLANTED_SHARE * len(variants))))
+    ):
         if spoiled := _spoiled(source, variant, task, random):
             yield item(source, spoiled, planted=True)
 

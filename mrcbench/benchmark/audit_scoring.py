@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from mrcbench.base.errors import InputError
-from mrcbench.base.files import PathLike, read_document, write_output
+from mrcbench.base.files import PathLike, output_path, read_document, write_outputs
 from mrcbench.benchmark.audit_labels import Label, Labels, read_labels
 from mrcbench.benchmark.audit_sheets import Item, Key, key_path, read_verdicts
 from mrcbench.benchmark.metrics import score_answer
@@ -15,6 +15,7 @@ from mrcbench.benchmark.predictions import predict
 from mrcbench.benchmark.recording import text_hash
 from mrcbench.benchmark.scoring import in_points
 from mrcbench.benchmark.statistics import Interval, Sample
+from mrcbench.data.tasks import Task
 from mrcbench.models.reader import Query
 from mrcbench.models.registry import Model
 from mrcbench.models.settings import Runtime
@@ -58,7 +59,7 @@ def audit_score(
     sheet: PathLike,
     *,
     key: PathLike | None = None,
-    labelled_by: str = "unnamed",
+    labelled_by: str | None = None,
     model: str | None = None,
     out: PathLike | None = None,
     force: bool = False,
@@ -69,14 +70,16 @@ def audit_score(
     """
     sheet = Path(sheet)
     if sheet.suffix == ".json":
+        if key or labelled_by or model:
+            raise InputError("--key, --labelled-by and --model go with a sheet. Saved labels are shown as they are.")
         labels = read_labels(sheet)
     else:
         key_file = Path(key) if key else key_path(sheet)
         if not key_file.exists():
             raise InputError(f"There is no {key_file}. Give --key the .key.json file that `audit sample` wrote.")
-        labels = _labels(sheet, read_document(key_file, Key, "the key of an audit"), labelled_by, model)
+        labels = _labels(sheet, read_document(key_file, Key, "the key of an audit"), labelled_by or "unnamed", model)
     if out:
-        write_output(Path(out), labels.encode(), force)
+        write_outputs({output_path(out): labels.encode()}, force)
     attacks = dict.fromkeys(label.attack for label in labels.labels)
     audits = [_audit(attack, [label for label in labels.labels if label.attack == attack]) for attack in attacks]
     return Audit(labels.labelled_by, labels.model, audits)
@@ -116,7 +119,8 @@ def _broken(name: str, items: dict[str, Item]) -> dict[str, bool]:
         examples = [example for pair in pairs.values() for example in pair]
         if reader := model.reader_for(task, examples[0].form):
             queries = {example.key: Query.of(example, may_abstain) for example in examples}
-            predictions = predict(reader, queries.values(), f"reading {task}")
+            asked = Task(name=task, examples=examples, has_unanswerable=may_abstain)
+            predictions = predict(reader.for_task(asked), queries.values(), f"reading {task}")
             for key, pair in pairs.items():
                 before, after = (
                     score_answer(one, predictions[queries[one.key].key].answer, may_abstain) for one in pair
@@ -151,5 +155,5 @@ def _audit(attack: str, labels: Sequence[Label]) -> AttackAudit:
         # Labels that miss more than a quarter of the planted faults vouch for nothing.
         passes=round(validity.rate, 9) >= VALIDITY_NEEDED
         and lower_bound >= LOWER_BOUND_NEEDED
-        and 4 * found >= 3 * len(planted),
+        and 4 * found >= 3 * len(planted) > 0,
     )

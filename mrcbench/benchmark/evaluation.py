@@ -1,64 +1,80 @@
 """Making a run: from a model, or from predictions made elsewhere."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
 from mrcbench.base.errors import InputError
-from mrcbench.base.files import PathLike, check_writable, write_output
-from mrcbench.base.hashing import digest
+from mrcbench.base.files import PathLike, output_path, write_outputs
 from mrcbench.base.progress import note
-from mrcbench.base.version import VERSION
-from mrcbench.benchmark.generation import Sets, make_sets
+from mrcbench.benchmark.generation import Sets
 from mrcbench.benchmark.prediction_files import PredictionsFile, check_distinct_ids, encode_predictions
-from mrcbench.benchmark.predictions import predict
+from mrcbench.benchmark.predictions import Predictor
 from mrcbench.benchmark.recording import examples_to_answer, record_task
 from mrcbench.benchmark.run import Run, TaskRun
-from mrcbench.benchmark.run_files import claim_path, save_run
+from mrcbench.benchmark.run_job import RunJob
 from mrcbench.benchmark.selection import Selection, SelectionOptions, TaskPlan
 from mrcbench.data.examples import Example
-from mrcbench.data.tasks import as_cluster
+from mrcbench.data.tasks import Task
+from mrcbench.models import team
 from mrcbench.models.reader import Prediction, Query, Reader, ReaderInfo
 from mrcbench.models.registry import Model
-from mrcbench.models.settings import Runtime
+from mrcbench.models.settings import Runtime, split_runtime
 
 
+@team.led
 def evaluate(
-    model: PathLike,
+    model: object,
     *,
     name: str | None = None,
     reader_settings: Mapping[str, Any] | None = None,
     device: str = "auto",
-    batch_tokens: int | None = None,
     cluster: str | None = None,
     out: PathLike | None = None,
     save_predictions: PathLike | None = None,
     force: bool = False,
     **selection: Unpack[SelectionOptions],
 ) -> Run:
-    """Run a model (a hub id, a folder or a registered name) on clean and attacked questions, and save the run."""
-    chosen = Selection(**selection)
-    runtime = Runtime(device, batch_tokens)
-    system = Model(str(model), reader_settings or {}, runtime)
-    plans = chosen.plan(lambda task, form: system.reader_for(task, form) is not None)
-    if not plans:
-        raise InputError(f"{system.name} can answer none of the selected tasks. Name one with --task.")
-    readers = [_reader_for(system, plan) for plan in plans]
+    """Run a model on clean and attacked questions, and save the run.
+
+    `model` is what --model takes, a transformers model and its tokenizer as a pair, or your own reader.
+    """
+    setup = _Setup(model, reader_settings, device, Selection(**selection))
+    job = RunJob(name or setup.name, setup.selection, setup.plans, [one.info for one in setup.readers], cluster)
+    job.claim(out, force)
     if save_predictions:
-        check_writable(Path(save_predictions))
-        check_distinct_ids([example for plan in plans for example in plan.examples])
-    job = _RunJob(name or system.name, chosen, plans, [reader.info for reader in readers], cluster, out, force)
-    all_sets = job.sets(runtime)
+        if out and output_path(save_predictions).resolve() == output_path(out).resolve():
+            raise InputError("The run and the predictions need a file each. Change --out or --save-predictions.")
+        check_distinct_ids([example for plan in setup.plans for example in plan.examples])
+    predictors = [Predictor(reader, job.request) for reader in setup.readers]
     tasks = []
-    for index, (plan, sets, reader) in enumerate(zip(job.plans, all_sets, readers, strict=True)):
-        tasks.append(_read_task(plan, sets, reader))
-        if reader not in readers[index + 1 :]:
-            reader.unload()
+    for index, (plan, sets) in enumerate(zip(job.plans, job.sets(setup.runtime), strict=True)):
+        tasks.append(_read_task(plan, sets, predictors[index]))
+        if all(setup.owners[index] is not later for later in setup.owners[index + 1 :]):
+            setup.owners[index].unload()
     run = job.finish(tasks)
     if save_predictions:
-        write_output(Path(save_predictions), encode_predictions(run), force)
+        write_outputs({output_path(save_predictions): encode_predictions(run)}, force)
+    for predictor in predictors if not run.failures else ():
+        predictor.forget()
     return run
+
+
+def count_requests(
+    model: object,
+    *,
+    reader_settings: Mapping[str, Any] | None = None,
+    device: str = "auto",
+    **selection: Unpack[SelectionOptions],
+) -> dict[str, int]:
+    """For each task, how many inputs `evaluate` would put to the model. The sets are made; the model is not asked."""
+    setup = _Setup(model, reader_settings, device, Selection(**selection))
+    job = RunJob(setup.name, setup.selection, setup.plans, [reader.info for reader in setup.readers], None)
+    return {
+        plan.task.name: Predictor(reader, job.request).count_unanswered(_queries(plan, sets).values())
+        for plan, sets, reader in zip(job.plans, job.sets(setup.runtime), setup.readers, strict=True)
+    }
 
 
 def score(
@@ -74,9 +90,12 @@ def score(
     chosen = Selection(**selection)
     file = PredictionsFile(Path(predictions))
     plans = chosen.plan()
+    check_distinct_ids([example for plan in plans for example in plan.examples])
+    if not selection.get("attacks") and not selection.get("suite"):
+        plans = [_with_answered_attacks(plan, file) for plan in plans]
     info = ReaderInfo(file.path.name, file.fingerprint)
-    job = _RunJob(name or file.path.stem, chosen, plans, [info] * len(plans), cluster, out, force)
-
+    job = RunJob(name or file.path.stem, chosen, plans, [info] * len(plans), cluster)
+    job.claim(out, force)
     all_sets = job.sets(Runtime())
     upstream_ids = {ours: theirs for sets in all_sets for _, one in sets for ours, theirs in one.upstream_ids().items()}
 
@@ -88,67 +107,42 @@ def score(
     return job.finish(tasks, unknown_ids=len(file.unused_ids))
 
 
-def _reader_for(model: Model, plan: TaskPlan) -> Reader:
-    task = plan.task
+def _with_answered_attacks(plan: TaskPlan, file: PredictionsFile) -> TaskPlan:
+    """A file of clean answers alone should not set off hours of generation, to score zero on it."""
+    if skipped := [attack.name for attack in plan.attacks if not file.answers_attack(attack.name)]:
+        note(f"{file.path} has no answers for {', '.join(skipped)}, so {plan.task.name} is scored without.")
+    return replace(plan, attacks=[attack for attack in plan.attacks if attack.name not in skipped])
+
+
+class _Setup:
+    """The selected tasks that a model can answer, each with its reader."""
+
+    def __init__(self, model: object, settings: Mapping[str, Any] | None, device: str, selection: Selection) -> None:
+        self.runtime, reader_settings = split_runtime(settings or {}, device)
+        system = Model(model, reader_settings, self.runtime)
+        self.name, self.selection = system.name, selection
+        self.plans = selection.plan(lambda task, form: system.reader_for(task, form) is not None)
+        if not self.plans:
+            raise InputError(f"{self.name} can answer none of the selected tasks. Name one with --task.")
+        self.owners = [_reader_for(system, plan.task) for plan in self.plans]
+        """The readers that hold the weights, each perhaps for several tasks."""
+        self.readers = [owner.for_task(plan.task) for owner, plan in zip(self.owners, self.plans, strict=True)]
+
+
+def _reader_for(model: Model, task: Task) -> Reader:
     if reader := model.reader_for(task.name, task.form):
         return reader
     raise InputError(
-        f"{model.name} cannot answer {task.name}: it has no {task.form} head. "
+        f"{model.name} cannot answer {task.name}, whose questions are of the {task.form} form. "
         "Choose another task, or register a model with a checkpoint for each task."
     )
 
 
-def _read_task(plan: TaskPlan, sets: Sets, reader: Reader) -> TaskRun:
-    examples = examples_to_answer(plan, sets)
-    queries = {example.key: Query.of(example, plan.task.has_unanswerable) for example in examples}
-    predictions = predict(reader, queries.values(), f"reading {plan.task.name}")
-    return record_task(plan, sets, reader.info, lambda example: predictions[queries[example.key].key])
+def _queries(plan: TaskPlan, sets: Sets) -> dict[str, Query]:
+    return {example.key: Query.of(example, plan.task.has_unanswerable) for example in examples_to_answer(plan, sets)}
 
 
-class _RunJob:
-    """The steps before and after the answers, which are the same wherever those come from."""
-
-    def __init__(
-        self,
-        name: str,
-        selection: Selection,
-        plans: Sequence[TaskPlan],
-        readers: Sequence[ReaderInfo],
-        cluster: str | None,
-        out: PathLike | None,
-        force: bool,
-    ) -> None:
-        self.plans = [
-            replace(plan, task=replace(plan.task, cluster=as_cluster(cluster))) if cluster else plan for plan in plans
-        ]
-        asked = [(plan.identity, reader.key) for plan, reader in zip(plans, readers, strict=True)]
-        self._name = name
-        self._selection = selection
-        self._request = digest(asked, selection.seed, selection.limit, sorted(selection.rejected))
-        self._failures: list[str] = []
-        self._out, self._force = out, force
-        self._claim()
-
-    def _claim(self) -> Path:
-        return claim_path(self._out, self._name, self._request, self._force)
-
-    def sets(self, runtime: Runtime) -> list[Sets]:
-        return make_sets(self._selection, self.plans, runtime, self._failures)
-
-    def finish(self, tasks: list[TaskRun], unknown_ids: int = 0) -> Run:
-        selection = self._selection
-        run = Run(
-            mrcbench=VERSION,
-            model=self._name,
-            suite=f"{selection.suite_name}.v{selection.suite.version}",
-            limit=selection.limit,
-            seed=selection.seed,
-            request=self._request,
-            failures=self._failures,
-            unknown_ids=unknown_ids,
-            tasks=tasks,
-        )
-        path = self._claim()  # Again: something else may have been written there meanwhile.
-        save_run(run, path)
-        note(f"Saved the run as {path}")
-        return run
+def _read_task(plan: TaskPlan, sets: Sets, predictor: Predictor) -> TaskRun:
+    queries = _queries(plan, sets)
+    predictions = predictor.predict(queries.values(), f"reading {plan.task.name}")
+    return record_task(plan, sets, predictor.info, lambda example: predictions[queries[example.key].key])

@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from mrcbench.attacks.attack import Attack, Job
 from mrcbench.attacks.helpers import unload_helpers
 from mrcbench.attacks.published import Published
 from mrcbench.base.errors import InputError, MissingResourceError
-from mrcbench.base.files import PathLike, check_writable, write_output
+from mrcbench.base.files import PathLike, output_path, write_outputs
 from mrcbench.base.progress import note
 from mrcbench.benchmark.selection import Selection, SelectionOptions, TaskPlan
-from mrcbench.benchmark.sets import AdversarialSet, Variant, get_set
+from mrcbench.benchmark.sets import REJECTED, AdversarialSet, Variant, get_set
 from mrcbench.data.tasks import sample_passages
 from mrcbench.data.writing import as_row, encoder_for
+from mrcbench.models import team
 from mrcbench.models.settings import Runtime
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ class Generated:
         return pandas.DataFrame([one.manifest.row() for one in self.sets])
 
 
+@team.led
 def generate_attacks(*, device: str = "auto", **selection: Unpack[SelectionOptions]) -> Generated:
     """Make the selected sets, or find them in the cache."""
     chosen = Selection(**selection)
@@ -56,7 +57,9 @@ def make_sets(selection: Selection, plans: Sequence[TaskPlan], runtime: Runtime,
                     note(f"Leaving out {attack.name}, which is not at hand.")
                 else:
                     failures.append(f"{attack.name} on {plan.task.name}: {error}")
-    unload_helpers()
+    list(team.spread(unload_helpers, range(team.size())))
+    if selection.rejected and not any(REJECTED in one.manifest.declined for sets in made for _, one in sets):
+        note("The audit rejected no question of these sets. Was it made with the same attack, settings and seed?")
     return made
 
 
@@ -68,9 +71,8 @@ def _make_set(selection: Selection, plan: TaskPlan, attack: Attack, runtime: Run
 
 def export(out: PathLike, *, force: bool = False, device: str = "auto", **selection: Unpack[SelectionOptions]) -> int:
     """Write one task under one attack as .jsonl, .json (SQuAD) or .parquet. Returns the number of rows."""
-    path = Path(out)
+    path = output_path(out)
     encode = encoder_for(path)
-    check_writable(path)
     chosen = Selection(**selection)
     plans = chosen.plan()
     if len(plans) != 1 or len(plans[0].attacks) + chosen.names_clean != 1 or not selection.get("attacks"):
@@ -85,5 +87,5 @@ def export(out: PathLike, *, force: bool = False, device: str = "auto", **select
         if not made.variants:
             raise InputError(f"{attack.name} covers no question of {plan.task.name}: there is nothing to export.")
     rows = [as_row(example, source.id, plan.task.has_unanswerable) for source, example in variants]
-    write_output(path, encode(rows), force)
+    write_outputs({path: encode(rows)}, force)
     return len(rows)

@@ -1,7 +1,6 @@
 """Predictions files in SQuAD's layout: one JSON object from id to answer."""
 
 import json
-import string
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -11,15 +10,10 @@ from mrcbench.base.files import read_bytes
 from mrcbench.base.hashing import digest
 from mrcbench.benchmark.run import Run
 from mrcbench.data.documents import json_values
-from mrcbench.data.examples import Answer, Example, Form
+from mrcbench.data.examples import Answer, Example
 from mrcbench.data.files import decode_text
-from mrcbench.data.records import Record, truth
-
-_EXPECTED = {
-    Form.SPAN: 'text ("" to abstain)',
-    Form.CHOICE: "an option's index, counted from 0, or its letter",
-    Form.YES_NO: "true or false",
-}
+from mrcbench.data.records import is_absent
+from mrcbench.models.given_answers import checked_answer
 
 
 class PredictionsFile:
@@ -45,26 +39,10 @@ class PredictionsFile:
         key = upstream_id if upstream_id and example.id not in self._answers else example.id
         self.unused_ids.discard(key)
         given = self._answers.get(key)
-        if given is None:
-            return None
-        record = Record(f"{self.path}, id {key}", {})
-        answer = _read_answer(example, record.as_text(given, "answer"), given)
-        if answer is None:
-            raise record.error(f"the answer {given!r:.60} must be {_EXPECTED[example.form]}.")
-        return answer
+        return None if is_absent(given) else checked_answer(f"{self.path}, id {key}", example, given)
 
-
-def _read_answer(example: Example, text: str, given: object) -> Answer | None:
-    if example.form is Form.YES_NO:
-        return truth(text)
-    if isinstance(given, bool):
-        return None
-    if example.form is Form.SPAN:
-        return text
-    for index in range(len(example.options)):
-        if text.strip().upper() in (str(index), *string.ascii_uppercase[index : index + 1]):
-            return index
-    return None
+    def answers_attack(self, name: str) -> bool:
+        return any(f":{name}:" in key for key in self._answers)
 
 
 def encode_predictions(run: Run) -> bytes:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import chain
 
+from msgspec.structs import astuple
+
 from mrcbench.base.hashing import digest
 from mrcbench.benchmark.generation import Sets
 from mrcbench.benchmark.metrics import score_answer
@@ -12,7 +14,7 @@ from mrcbench.benchmark.run import Cell, Question, Row, TaskRun
 from mrcbench.benchmark.selection import TaskPlan
 from mrcbench.data.examples import Example, Form
 from mrcbench.data.tasks import Task
-from mrcbench.models.reader import Prediction, ReaderInfo
+from mrcbench.models.reader import Prediction, ReaderInfo, Usage
 
 
 def examples_to_answer(plan: TaskPlan, sets: Sets) -> list[Example]:
@@ -32,21 +34,17 @@ def record_task(
     clean = _clean_questions(plan, sets)
     places = {(example.id, example.key): index for index, example in enumerate(clean)}
 
+    usages: dict[str, Usage | None] = {}
+
     def row(source: Example, example: Example) -> Row:
         prediction = prediction_for(example)
         if prediction is None:
             return Row(places[source.id, source.key], example.id, example.key, None, 0.0)
         score = score_answer(example, prediction.answer, task.has_unanswerable)
         confidence = None if prediction.confidence is None else round(prediction.confidence, 4)
-        return Row(
-            places[source.id, source.key],
-            example.id,
-            example.key,
-            prediction.answer,
-            *score,
-            confidence,
-            prediction.truncated,
-        )
+        usages[example.key] = prediction.usage
+        answer, place = prediction.answer, places[source.id, source.key]
+        return Row(place, example.id, example.key, answer, *score, confidence, prediction.truncated, answer is None)
 
     cells = [
         Cell(
@@ -74,7 +72,12 @@ def record_task(
         questions=_questions(task, clean),
         clean=[row(example, example) for example in plan.examples],
         cells=cells,
+        usage=_total([usage for usage in usages.values() if usage]),
     )
+
+
+def _total(usages: Sequence[Usage]) -> Usage | None:
+    return Usage(*map(sum, zip(*map(astuple, usages), strict=True))) if usages else None
 
 
 @lru_cache(maxsize=64)

@@ -7,7 +7,7 @@ import msgspec
 from mrcbench.benchmark.set_files import AttackInfo
 from mrcbench.data.examples import Answer, Form
 from mrcbench.data.tasks import Cluster
-from mrcbench.models.reader import ReaderInfo
+from mrcbench.models.reader import ReaderInfo, Usage
 
 if TYPE_CHECKING:
     import pandas
@@ -37,11 +37,16 @@ class Row(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     input: str
     """The content hash of the question as the reader met it."""
     answer: Answer | None
-    """None where a predictions file had none."""
+    """None where a predictions file had none, or a reply could not be parsed."""
     score: Annotated[float, msgspec.Meta(ge=0, le=1)]
     exact: bool = False
     confidence: float | None = None
     truncated: bool = False
+    unparsed: bool = False
+
+    @property
+    def is_missing(self) -> bool:
+        return self.answer is None and not self.unparsed
 
 
 class Cell(msgspec.Struct, frozen=True):
@@ -70,6 +75,7 @@ class TaskRun(msgspec.Struct, frozen=True, kw_only=True):
     questions: list[Question]
     clean: list[Row]
     cells: list[Cell]
+    usage: Usage | None = None
 
     @property
     def metric(self) -> str:
@@ -99,6 +105,10 @@ class Run(msgspec.Struct, frozen=True, kw_only=True):
     """Why cells are missing. A run with any is incomplete."""
     unknown_ids: int = 0
     tasks: list[TaskRun]
+
+    @property
+    def is_control(self) -> bool:
+        return any(task.reader.is_control for task in self.tasks)
 
     def __repr__(self) -> str:
         return f"<Run of {self.model} on {', '.join(task.name for task in self.tasks)}>"

@@ -7,7 +7,8 @@ import msgspec
 
 from mrcbench.base.cache import Shelf
 from mrcbench.base.errors import InputError
-from mrcbench.base.files import PathLike, check_writable, home, read_document, write_atomically
+from mrcbench.base.files import PathLike, home, output_path, read_document, write_atomically
+from mrcbench.base.progress import note
 from mrcbench.benchmark.run import FORMAT, FORMAT_VERSION, Run, TaskRun
 
 
@@ -58,8 +59,7 @@ def claim_path(out: PathLike | None, model: str, request: str, force: bool) -> P
     if out is None:
         stem = re.sub(r"[^\w.-]+", "_", model.rstrip("/").rpartition("/")[2], flags=re.ASCII)
         return _kept_path(f"{stem[:60]}-{request[:8]}")
-    path = Path(out).expanduser()
-    check_writable(path)
+    path = output_path(out)
     if path.exists() and path.stat().st_size and not force:
         try:
             is_same = load_run(path).request == request
@@ -70,9 +70,13 @@ def claim_path(out: PathLike | None, model: str, request: str, force: bool) -> P
     return path
 
 
-def save_run(run: Run, path: Path) -> None:
+def save_run(run: Run, path: Path, force: bool) -> None:
+    if run.failures and not force and path.exists() and path.stat().st_size and not load_run(path).failures:
+        note(f"Kept the complete run that was already at {path}")
+        return
     write_atomically(path, msgspec.json.encode(run) + b"\n")
     _SAVED.put({str(path.absolute()): Listing(run.model, [task.name for task in run.tasks], not run.failures)})
+    note(f"Saved the run as {path}")
 
 
 def saved_runs() -> dict[str, Listing]:

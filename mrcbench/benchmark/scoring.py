@@ -26,12 +26,20 @@ def worst_rows(rows: Iterable[Row]) -> dict[int, Row]:
     return worst
 
 
+def is_answered(rows: Iterable[Row]) -> bool:
+    """A predictions file that skips a whole cell says nothing about it."""
+    return not all(row.is_missing for row in rows)
+
+
 def worst_case(task: TaskRun) -> WorstCase | None:
     """The suite's attacks if all are there, else every label-preserving attack that covered something."""
-    if task.robust_attacks:
-        return WorstCase(ROBUST, [cell for cell in task.cells if cell.attack.name in task.robust_attacks])
-    cells = [cell for cell in task.cells if cell.in_worst_case and cell.rows]
-    return WorstCase(f"worst of {len(cells)}", cells) if cells else None
+    cells = [cell for cell in task.cells if cell.in_worst_case and is_answered(cell.rows)]
+    if not cells or not is_answered(task.clean):
+        return None
+    required = [cell for cell in task.cells if cell.attack.name in (task.robust_attacks or ()) and cell.rows]
+    if required and all(is_answered(cell.rows) for cell in required):
+        return WorstCase(ROBUST, required)
+    return WorstCase(f"worst of {len(cells)}", cells)
 
 
 def sample_of(questions: Sequence[Question], cluster: Cluster, by_class: bool = False) -> Sample:

@@ -3,17 +3,21 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from mrcbench.attacks.attack import Attack, Declined, Job, Outcome
 from mrcbench.attacks.edits import Change, EditError, apply_change
+from mrcbench.attacks.helpers import in_chunks
 from mrcbench.base.cache import Shelf
 from mrcbench.base.hashing import digest
 from mrcbench.base.progress import note, progress
 from mrcbench.benchmark.set_files import AttackInfo, Manifest, encode_outcomes, read_set, set_path, write_set
 from mrcbench.data.examples import Example
+from mrcbench.models import team
+
+REJECTED = "rejected in an audit"
 
 
 class Variant(NamedTuple):
@@ -30,9 +34,8 @@ class AdversarialSet:
 
     @cached_property
     def variants(self) -> list[Variant]:
-        """The attacked questions. An id is the source's, the attack's name and, after the first, a number."""
         return [
-            Variant(source, apply_change(source, change, self._id(source, number)))
+            Variant(source, apply_change(source, change, variant_id(source, self.manifest.attack.name, change, number)))
             for source in self.sources
             for number, change in enumerate(self.changes(source), 1)
         ]
@@ -40,7 +43,7 @@ class AdversarialSet:
     def upstream_ids(self) -> dict[str, str]:
         """The ids that a published set gave its variants, by ours."""
         return {
-            self._id(source, number): change.upstream_id
+            variant_id(source, self.manifest.attack.name, change, number): change.upstream_id
             for source in self.sources
             for number, change in enumerate(self.changes(source), 1)
             if change.upstream_id
@@ -50,8 +53,10 @@ class AdversarialSet:
         outcome = self.outcomes[source.key]
         return [] if isinstance(outcome, Declined) else outcome
 
-    def _id(self, source: Example, number: int) -> str:
-        return f"{source.id}:{self.manifest.attack.name}" + (f":{number}" if number > 1 else "")
+
+def variant_id(source: Example, attack: str, change: Change, number: int = 1) -> str:
+    """The hash keeps answers to one seed's variants from being scored against another's."""
+    return f"{source.id}:{attack}:{digest(change)[:6]}" + (f":{number}" if number > 1 else "")
 
 
 def get_set(
@@ -88,7 +93,7 @@ def make_outcomes(attack: Attack, sources: Sequence[Example], job: Job) -> dict[
     outcomes = shelf.get(distinct) if attack.is_costly else {}
     pending = [source for key, source in distinct.items() if key not in outcomes]
     with progress(f"{attack.name} on {job.task.name}", len(pending)) as advance:
-        for chunk in attack.generate(pending, job) if pending else ():
+        for chunk in _chunks(attack, pending, job):
             checked = {key: _checked(attack, distinct[key], outcome) for key, outcome in chunk.items()}
             if attack.is_costly:
                 shelf.put(checked)
@@ -97,11 +102,21 @@ def make_outcomes(attack: Attack, sources: Sequence[Example], job: Job) -> dict[
     return outcomes
 
 
+def _chunks(attack: Attack, sources: list[Example], job: Job) -> Iterator[dict[str, Outcome]]:
+    if attack.is_costly:
+        return team.spread(partial(_generate_chunk, attack, job), list(in_chunks(sources)))
+    return attack.generate(sources, job)
+
+
+def _generate_chunk(attack: Attack, job: Job, sources: list[Example]) -> dict[str, Outcome]:
+    return {key: outcome for chunk in attack.generate(sources, job) for key, outcome in chunk.items()}
+
+
 def _without(rejected: frozenset[str], source: Example, outcome: Outcome) -> Outcome:
     if isinstance(outcome, Declined):
         return outcome
     kept = [change for change in outcome if apply_change(source, change, "").key not in rejected]
-    return kept or Declined("rejected in an audit")
+    return kept or Declined(REJECTED)
 
 
 def _checked(attack: Attack, source: Example, outcome: Outcome) -> Outcome:

@@ -16,6 +16,10 @@ ALPHA = 0.05
 POWER = 0.8
 EXACT_TEST_CLUSTERS = 24
 """With no more differing clusters than this, every assignment of signs is counted."""
+_FEWEST_SIGNIFICANT_CLUSTERS = 6
+"""With fewer differing clusters, the exact test cannot reach ALPHA."""
+_DISAGREEMENTS_NEEDED = 7.91
+"""The Poisson mean at which that many occur with probability POWER."""
 _TIE = 1e-12
 
 
@@ -139,7 +143,9 @@ def paired(sample: Sample, value: float, parts: Floats, influence: Floats) -> Di
     low, high = max(-1.0, value - half_width), min(1.0, value + half_width)
     if p > ALPHA:
         low, high = min(low, 0.0), max(high, 0.0)
-    return Difference(value, (low, high), p, half_width * sample.detectable_per_half_width)
+    detectable = max(half_width * sample.detectable_per_half_width, _DISAGREEMENTS_NEEDED / sample.distinct)
+    is_possible = sample.clusters >= _FEWEST_SIGNIFICANT_CLUSTERS and detectable <= 1
+    return Difference(value, (low, high), p, detectable if is_possible else None)
 
 
 def sign_flip_p(parts: Floats) -> float:

@@ -9,11 +9,12 @@ import msgspec
 from mrcbench.attacks.registry import CLEAN
 from mrcbench.benchmark.protocols import published_metrics
 from mrcbench.benchmark.run import Cell, Row, Run, TaskRun
-from mrcbench.benchmark.scoring import ROBUST, in_points, sample_of, worst_case, worst_rows
+from mrcbench.benchmark.scoring import ROBUST, in_points, is_answered, sample_of, worst_case, worst_rows
 from mrcbench.benchmark.signature import signature
 from mrcbench.benchmark.statistics import Interval, adjust_family, difference
 from mrcbench.data.examples import Form
 from mrcbench.data.tasks import Cluster, as_cluster
+from mrcbench.models.reader import Usage
 
 
 class CellSummary(msgspec.Struct, kw_only=True):
@@ -25,6 +26,7 @@ class CellSummary(msgspec.Struct, kw_only=True):
     metrics: dict[str, float] = {}
     metric_intervals: dict[str, Interval | None] = {}
     missing: int = 0
+    unparsed: int = 0
     truncated: int = 0
 
 
@@ -47,6 +49,7 @@ class TaskSummary(msgspec.Struct, kw_only=True):
     """With no robust score, the number of attacks behind `worst`."""
     worst: float | None = None
     interval: Interval | None = None
+    usage: Usage | None = None
 
 
 class Summary(msgspec.Struct):
@@ -89,7 +92,8 @@ def _metrics(task: TaskRun, rows: Sequence[Row]) -> Iterator[tuple[str, Sequence
 def _scored(summary: CellSummary, task: TaskRun, all_rows: Sequence[Row], cluster: Cluster) -> CellSummary:
     rows = list(worst_rows(all_rows).values())
     summary.n = len(rows)
-    summary.missing = sum(row.answer is None for row in all_rows)
+    summary.missing = sum(row.is_missing for row in all_rows)
+    summary.unparsed = sum(row.unparsed for row in all_rows)
     summary.truncated = len({row.question for row in all_rows if row.truncated})
     for name, some, values in _metrics(task, rows):
         if some:
@@ -108,7 +112,7 @@ def _attack_summary(task: TaskRun, cell: Cell, cluster: Cluster) -> AttackSummar
     summary.metrics |= summary.published
     clean = worst_rows(task.originals_of(cell))
     before = [clean[question] for question in worst]
-    if _is_answered(before) and _is_answered(cell.rows):
+    if is_answered(before) and is_answered(cell.rows):
         sample = sample_of([task.questions[question] for question in worst], cluster)
         unattacked = sample.measure([row.score for row in before])
         drop = difference(sample.measure([row.score for row in worst.values()]), unattacked)
@@ -117,13 +121,8 @@ def _attack_summary(task: TaskRun, cell: Cell, cluster: Cluster) -> AttackSummar
     return summary
 
 
-def _is_answered(rows: Sequence[Row]) -> bool:
-    """A predictions file that skips a whole cell says nothing about a drop."""
-    return any(row.answer is not None for row in rows)
-
-
 def _task_summary(task: TaskRun, cluster: Cluster) -> TaskSummary:
-    summary = TaskSummary(task=task.name, metric=task.metric, cluster=cluster)
+    summary = TaskSummary(task=task.name, metric=task.metric, cluster=cluster, usage=task.usage)
     if not (case := worst_case(task)):
         return summary
     worst = worst_rows(chain(task.clean, *(cell.rows for cell in case.cells)))
@@ -154,7 +153,8 @@ def notes_on(run: Run) -> list[str]:
             *((cell.attack.name, cell.originals + cell.rows) for cell in task.cells),
         ]:
             counts = {
-                "have no prediction and score zero": sum(row.answer is None for row in rows),
+                "have no prediction and score zero": sum(row.is_missing for row in rows),
+                "got a reply that could not be parsed, and score zero": sum(row.unparsed for row in rows),
                 "did not fit the model and were cut": sum(row.truncated for row in rows),
             }
             notes += [

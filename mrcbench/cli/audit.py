@@ -36,7 +36,7 @@ def sample(**arguments: Any) -> None:
 @audit.command()
 @click.argument("sheet")
 @click.option("--key", metavar="FILE", help="The sheet's key, if it is not SHEET.key.json.")
-@click.option("--labelled-by", default="unnamed", help="Who or what gave the labels.")
+@click.option("--labelled-by", help="Who or what gave the labels.")
 @click.option("--model", help="Also give validity among the variants that this model does worse on.")
 @click.option("--out", metavar="LABELS.json", help="Save ids and labels, with no dataset text.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON in place of a table.")

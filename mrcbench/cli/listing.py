@@ -73,6 +73,8 @@ def suites() -> None:
 @list_command.command()
 def models() -> None:
     """Registered models. Any hub id or folder works too."""
+    from mrcbench.data.examples import Form
+    from mrcbench.models.controls import NO_PASSAGE, RULES
     from mrcbench.models.registry import registered_models
 
     print_rows(
@@ -80,6 +82,10 @@ def models() -> None:
             {"model": name, "task or form": task, "checkpoint": entry.checkpoint}
             for name, entries in registered_models().items()
             for task, entry in entries.items()
+        ]
+        + [
+            {"model": f"control:{name}", "task or form": ", ".join(sorted(forms)), "checkpoint": ""}
+            for name, forms in [*((rule.name, rule.forms) for rule in RULES.values()), (NO_PASSAGE, frozenset(Form))]
         ]
     )
 

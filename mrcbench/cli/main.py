@@ -1,6 +1,8 @@
 """The `mrcbench` command."""
 
 import errno
+import io
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 from typing import Any
 
 import click
@@ -15,12 +17,20 @@ from mrcbench.cli.runs import compare, evaluate, score
 from mrcbench.cli.sets import export, generate_attacks
 
 
+def _silent_unless_leading() -> AbstractContextManager[object]:
+    """Under `accelerate launch`, one process prints the result."""
+    from mrcbench.models.team import is_leader
+
+    return nullcontext() if is_leader() else redirect_stdout(io.StringIO())
+
+
 class Commands(click.Group):
     """Turns the errors that a user can act on into one message and an exit code."""
 
     def invoke(self, context: click.Context) -> Any:
         try:
-            return super().invoke(context)
+            with _silent_unless_leading():
+                return super().invoke(context)
         except InputError as error:
             fail(str(error), EXIT_BAD_INPUT)
         except IncompleteError as error:

@@ -65,7 +65,8 @@ def _locate(context: str, text: str, start: Any) -> Span | None:
     if start >= 0 and context.startswith(text, start):
         return Span(text, start)
     text = text.strip()
-    places = find_all(fold_case(text), fold_case(context))
+    found = find_all(fold_case(text), fold_case(context))
+    places = (place for place in found if not any(_splits_a_word(context, at) for at in (place, place + len(text))))
     best = min(
         places,
         key=lambda place: (
@@ -76,6 +77,11 @@ def _locate(context: str, text: str, start: Any) -> Span | None:
         default=None,
     )
     return None if best is None else Span(context[best : best + len(text)], best)
+
+
+def _splits_a_word(text: str, place: int) -> bool:
+    """Only in scripts with case, since most others put no spaces between words."""
+    return place > 0 and text[place - 1].lower().islower() and text[place : place + 1].islower()
 
 
 def _detected(record: Record, context: str, accepted: list[str]) -> list[Span]:

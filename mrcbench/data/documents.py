@@ -26,8 +26,10 @@ def json_values(name: str, text: str, decoder: json.JSONDecoder | None = None) -
                 f"{name}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}). "
                 "Correct it there, or fetch the file again if it was cut short."
             ) from None
-        except RecursionError:
-            raise InputError(f"{name}, line {line}: the JSON is nested too deeply.") from None
+        except InputError:
+            raise
+        except (RecursionError, ValueError):
+            raise InputError(f"{name}, line {line}: the JSON is nested too deeply, or has too long a number.") from None
         yield line, value
 
 

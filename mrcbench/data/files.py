@@ -4,13 +4,15 @@ import gzip
 import io
 import re
 import tarfile
+import tomllib
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 from mrcbench.base.errors import InputError, first_line
+from mrcbench.base.files import read_bytes
 from mrcbench.base.progress import note
 from mrcbench.data.documents import json_records
 from mrcbench.data.records import Record, make_record, names_a_question
@@ -20,7 +22,7 @@ MAX_BYTES = 2**31
 """The most that a file or archive may hold, expanded."""
 
 _DATA_SUFFIXES = {"", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".parquet", ".xlsx", ".gz"}
-_SPLITS = {"train": "train", "test": "test"} | dict.fromkeys(("dev", "val", "valid", "validation"), "dev")
+_SPLITS = {"train": "train", "test": "test"} | dict.fromkeys(("dev", "val", "valid", "validation", "eval"), "dev")
 _HEADER = "a passage (context) and a question column"
 
 Members = dict[str, bytes]
@@ -56,6 +58,13 @@ def decode_text(name: str, content: bytes) -> str:
         ) from None
 
 
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(decode_text(str(path), read_bytes(path)))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from None
+
+
 def _split_of(member: str) -> str:
     for part in PurePosixPath(member).parts:
         words = {_SPLITS[word] for word in re.split(r"[^a-z]+", part.lower()) if word in _SPLITS}
@@ -64,8 +73,13 @@ def _split_of(member: str) -> str:
     return ""
 
 
-def _choose_split(path: Path, found: Iterable[str], wanted: str | None) -> str | None:
+def _choose_split(path: Path, found: Collection[str], wanted: str | None) -> str | None:
     splits = sorted(set(found) - {""})
+    if splits and not wanted and "" in found:
+        raise InputError(
+            f"Part of {path} is marked as {' or '.join(splits)} data and part is not. "
+            f"Choose a split, as in {path}:{splits[0]}, or give the files one by one."
+        )
     if wanted and canonical_split(wanted) in splits:
         return canonical_split(wanted)
     if not splits or (not wanted and len(splits) == 1):
@@ -101,6 +115,8 @@ def _is_data(member: str) -> bool:
     path = PurePosixPath(member)
     hidden = any(part.startswith((".", "__MACOSX", "~$")) and part != ".." for part in path.parts)
     about = path.stem.lower() in ("readme", "license", "licence", "source_list", "use_items")
+    if not hidden and not about and path.suffix.lower() not in _DATA_SUFFIXES:
+        note(f"Skipping {member}, which is not a data file.")
     return not hidden and not about and path.suffix.lower() in _DATA_SUFFIXES
 
 

@@ -3,6 +3,7 @@
 import string
 from collections.abc import Callable, Sequence
 
+from mrcbench.base.progress import note
 from mrcbench.data.records import Record, listed
 
 Options = tuple[str, ...]
@@ -11,7 +12,12 @@ Options = tuple[str, ...]
 def options_of(record: Record) -> Options:
     given = listed(record.fields.get("options"))
     if isinstance(given, dict):
-        given = given.get("text", list(given.values()))
+        texts, marks = (given["text"], given.get("label")) if "text" in given else (list(given.values()), list(given))
+        given = texts
+        if isinstance(texts, list) and isinstance(marks, list) and len(marks) == len(texts):
+            by_mark = dict(zip((str(mark).lower() for mark in marks), texts, strict=True))
+            if all(len(mark) == 1 and mark.isalpha() for mark in by_mark):
+                given = [by_mark.get(letter) for letter in string.ascii_lowercase[: len(texts)]]
     if not isinstance(given, list) or len(given) < 2:
         raise record.error('needs two or more options: a list like ["red", "blue"], or columns A, B, C and so on.')
     return tuple(record.as_text(option, "option").strip() for option in given)
@@ -58,9 +64,10 @@ def choice_labels(records: Sequence[Record], options: Sequence[Options]) -> list
             index if index is not None and 0 <= index < len(some) else -1
             for index, some in zip(found, options, strict=True)
         ]
-    # An index is taken at its word, unless the whole column shows that it counts from 1.
+    # A typed label is taken for an index, unless the whole column shows that it counts from 1.
     counts_from_one = len(records) > 1 and -1 in readings[_INDEX] and -1 not in readings[_ORDINAL]
-    if all(record.fields.get("label_is_index") for record in records) and not counts_from_one:
+    is_typed = all(record.fields.get("label_is_typed") for record in records)
+    if (is_typed and not counts_from_one) or all(record.fields.get("label_is_index") for record in records):
         readings = {_INDEX: readings[_INDEX]}
     fitting = {name: indices for name, indices in readings.items() if -1 not in indices}
     if not fitting:
@@ -76,6 +83,11 @@ def choice_labels(records: Sequence[Record], options: Sequence[Options]) -> list
             f"the labels could be {' or '.join(fitting)}. "
             "Write them as letters (A, B, ...), or name the column label_index and count from 0."
         )
+    if next(iter(fitting)) == _ORDINAL:
+        note(f"{records[0].where} and on: reading the labels as {_ORDINAL}.")
+    for record, some, index in zip(records, options, first, strict=True):
+        if "label" in record.fields and some[index] != record.fields.get("answers") in some:
+            raise record.error("its label and its answer name different options. Correct one, or remove a column.")
     return first
 
 

@@ -47,7 +47,10 @@ def parse_examples(source: str, records: Sequence[Record]) -> list[Example]:
 
 
 def _gold_field(record: Record) -> object:
-    return record.fields.get("label", record.fields.get("answers"))
+    answer, label = record.fields.get("answers"), record.fields.get("label")
+    if None not in (answer, label) and answer != label and truth(answer) not in {truth(label)} - {None}:
+        raise record.error(f"its answer ({answer!r:.40}) and its label ({label!r:.40}) differ. Remove one column.")
+    return answer if label is None else label
 
 
 def _form(records: Sequence[Record]) -> Form:
@@ -56,12 +59,11 @@ def _form(records: Sequence[Record]) -> Form:
     if any(isinstance(record.fields.get("answers"), list | dict) for record in records):
         return Form.SPAN
     binary = [record for record in records if truth(_gold_field(record)) is not None]
+    if len(binary) * 2 <= len(records) or any("answer_start" in record.fields for record in records):
+        return Form.SPAN
     # "1" or "no" may well be a span, but not when most answers are such and some are not in their passage.
-    if len(binary) * 2 > len(records) and (
-        len(binary) == len(records) or not all(map(_is_quoted_from_passage, binary))
-    ):
-        return Form.SPAN if any("answer_start" in record.fields for record in records) else Form.YES_NO
-    return Form.SPAN
+    are_words = len(binary) == len(records) and not str(_gold_field(binary[0])).isdecimal()
+    return Form.YES_NO if are_words or not all(map(_is_quoted_from_passage, binary)) else Form.SPAN
 
 
 def _is_quoted_from_passage(record: Record) -> bool:

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import math
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -29,6 +30,7 @@ _SYNONYMS = {
     "is_seed": ("is_seed_question",),
 }
 _OPTION_COLUMN = re.compile(r"(?:option|choice|answer)_?([a-z]|\d+)|([a-j])")
+_NUMBERED_ANSWER = re.compile(r"answer_?\d+")
 _LITERAL = re.compile(r"""[\[{]\s*(?:["'{].*)?[\]}]""", re.DOTALL)
 _TRUTH = {"yes": True, "true": True, "y": True, "t": True, "1": True}
 _TRUTH |= {"no": False, "false": False, "n": False, "f": False, "0": False}
@@ -52,7 +54,7 @@ class Record(NamedTuple):
     def as_text(self, value: object, field: str) -> str:
         if isinstance(value, float) and value.is_integer():
             return str(int(value))
-        if not isinstance(value, str | int | float):
+        if not isinstance(value, str | int | float) or is_absent(value):
             raise self.error(f"the {field} must be text, not {value!r:.60}.")
         text = str(value)
         if not text.isascii():
@@ -72,40 +74,63 @@ def column_name(header: object) -> str:
     return re.sub(r"[\s_-]+", "_", str(header).strip().lower())
 
 
+class _Columns(NamedTuple):
+    fields: dict[str, str]
+    """The header that holds each field."""
+    options: list[str]
+    further_answers: list[str]
+    problem: str | None
+
+
 @lru_cache(maxsize=64)
-def _columns(headers: tuple[str, ...]) -> tuple[dict[str, str], list[str]]:
-    """Which header holds each field, and the headers that hold one option each."""
+def _columns(headers: tuple[str, ...]) -> _Columns:
     named = {column_name(header): header for header in headers}
-    fields = {}
-    for field, synonyms in _SYNONYMS.items():
-        if found := next((name for name in synonyms if name in named), None):
-            fields[field] = named[found]
-    marks = {
-        (match[1] or match[2]).zfill(4): header
+    found = {field: [named[name] for name in synonyms if name in named] for field, synonyms in _SYNONYMS.items()}
+    fields = {field: some[0] for field, some in found.items() if some}
+    numbered = {
+        int(mark) if (mark := match[1] or match[2]).isdecimal() else ord(mark) - ord("a"): header
         for name, header in named.items()
         if (match := _OPTION_COLUMN.fullmatch(name))
     }
-    return fields, [marks[mark] for mark in sorted(marks)] if len(marks) > 1 else []
+    in_order = [numbered[number] for number in sorted(numbered)]
+    problem = None
+    if rivals := next((found[field] for field in ("answers", "label") if len(found[field]) > 1), None):
+        problem = f"both {rivals[0]!r} and {rivals[1]!r} could hold the right answer. Remove or rename one."
+    if "label" not in fields and all(_NUMBERED_ANSWER.fullmatch(column_name(header)) for header in in_order):
+        return _Columns(fields, [], in_order, problem)
+    if len(numbered) > 1 and max(numbered) - min(numbered) >= len(numbered):
+        problem = f"the option columns {', '.join(in_order)} have a gap. Name them in order."
+    return _Columns(fields, in_order if len(in_order) > 1 else [], [], problem)
 
 
 def names_a_question(headers: Iterable[str]) -> bool:
-    return {"context", "question"} <= _columns(tuple(headers))[0].keys()
+    return {"context", "question"} <= _columns(tuple(headers)).fields.keys()
+
+
+def is_absent(value: object) -> bool:
+    """pandas writes a gap as NaN."""
+    return value is None or (isinstance(value, float) and math.isnan(value))
 
 
 def make_record(where: str, row: Mapping[str, Any]) -> Record:
-    columns, option_columns = _columns(tuple(row))
-    fields = {field: row[header] for field, header in columns.items() if row[header] is not None}
-    if "options" not in fields and option_columns:
-        options = [row[header] for header in option_columns]
-        while options and options[-1] in (None, ""):
+    columns = _columns(tuple(row))
+    if columns.problem:
+        raise InputError(f"{where}: {columns.problem}")
+    fields = {field: row[header] for field, header in columns.fields.items() if not is_absent(row[header])}
+    if columns.further_answers and not isinstance(fields.get("answers"), list | dict):
+        given = [fields.get("answers"), *(row[header] for header in columns.further_answers)]
+        fields["answers"] = [answer for answer in given if not is_absent(answer) and answer != ""] or ""
+    if "options" not in fields and columns.options:
+        options = [row[header] for header in columns.options]
+        while options and (is_absent(options[-1]) or options[-1] == ""):
             options.pop()
         fields["options"] = options
     if "options" not in fields and "label" in fields and isinstance(fields.get("answers"), list):
         fields["options"] = fields.pop("answers")  # ReClor's layout.
     if "label" in fields:
+        fields["label_is_index"] = column_name(columns.fields["label"]) == "label_index"
         # Typed data follows the documented layout, in which an integer label is an index.
-        is_typed = type(fields["label"]) is int and isinstance(row.get(columns.get("options", "answers")), list)
-        fields["label_is_index"] = is_typed or column_name(columns["label"]) == "label_index"
+        fields["label_is_typed"] = type(fields["label"]) is int and not columns.options
     return Record(where, fields)
 
 

@@ -44,6 +44,10 @@ def _csv_cells(name: str, text: str, delimiter: str) -> Iterator[NumberedCells]:
             cells = text[start : stream.tell()].rstrip("\n").split("\t")
         if cells is None:
             return
+        if delimiter == "\t" and any("\t" in cell and "\n" in cell for cell in cells):
+            raise InputError(
+                f"{name}, line {line}: a quotation runs on into the next row. Close it, or quote the cell."
+            )
         yield line, cells
         line, start = reader.line_num + 1, stream.tell()
 
@@ -58,7 +62,7 @@ def workbook_rows(name: str, content: bytes, is_header: IsHeader, expected: str)
             sheet.title: [[_shown(cell.value, cell.number_format) for cell in row] for row in sheet.iter_rows()]
             for sheet in workbook.worksheets
         }
-    except (KeyError, ValueError, SyntaxError, zipfile.BadZipFile) as error:
+    except (OSError, KeyError, ValueError, SyntaxError, zipfile.BadZipFile) as error:
         raise InputError(f"{name}: cannot read this workbook ({first_line(error)}). Save it again.") from None
     sheets = {title: rows for title, rows in sheets.items() if any(map(is_header, rows[:_ROWS_ABOVE_HEADER]))}
     if not sheets:

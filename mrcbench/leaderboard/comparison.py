@@ -62,6 +62,8 @@ class Comparison(msgspec.Struct):
     runs: list[str]
     comparisons: list[Contrast] = []
     results: list[Result] = []
+    controls: list[str] = []
+    """Runs shown as floors. One is tested against only as the first run."""
     notes: list[str] = []
     complete: bool = True
 
@@ -78,12 +80,15 @@ def compare(*runs: Run | PathLike | Sequence[Run | PathLike], cluster: str | Non
         raise InputError("Give at least one run to compare.")
     by_label = _labelled(given)
     comparison = Comparison(signature(list(by_label.values()), cluster), list(by_label))
+    comparison.controls = [label for label, run in by_label.items() if run.is_control]
     comparison.complete = not any(run.failures for run in by_label.values())
     comparison.notes += [f"{label}: {note}" for label, run in by_label.items() for note in notes_on(run)]
-    for name in dict.fromkeys(task.name for run in by_label.values() for task in run.tasks):
-        tasks = {label: task for label, run in by_label.items() for task in run.tasks if task.name == name}
+    for tasks in _same_tasks(by_label):
+        if absent := [label for label in by_label if label not in tasks]:
+            comparison.notes.append(f"{next(iter(tasks.values())).name} is not in {', '.join(absent)}.")
         _add_task(comparison, tasks, cluster)
-    if len(by_label) > 1 and not comparison.comparisons:
+    shown = Counter((result.task, result.attack) for result in comparison.results)
+    if len(by_label) > 1 and max(shown.values(), default=0) < 2:
         tasks_of = "; ".join(f"{label} has {', '.join(t.name for t in run.tasks)}" for label, run in by_label.items())
         raise InputError(f"The runs share no question ({tasks_of}). Evaluate them on the same selection.")
     adjust_family(comparison.comparisons)
@@ -104,6 +109,21 @@ def _labelled(given: Sequence[Run | PathLike]) -> dict[str, Run]:
     return labelled
 
 
+def _same_tasks(runs: Mapping[str, Run]) -> list[dict[str, TaskRun]]:
+    """Tasks by run, grouped where they have the same name or the same content."""
+    groups: list[dict[str, TaskRun]] = []
+    for label, run in runs.items():
+        for task in run.tasks:
+            free = [group for group in groups if label not in group]
+            alike = [group for group in free if any(one.name == task.name for one in group.values())]
+            alike += [group for group in free if any(one.data == task.data for one in group.values())]
+            if alike:
+                alike[0][label] = task
+            else:
+                groups.append({label: task})
+    return groups
+
+
 def _add_task(comparison: Comparison, tasks: Mapping[str, TaskRun], cluster: str | None) -> None:
     first = next(iter(tasks.values()))
     if len({task.has_unanswerable for task in tasks.values()}) > 1:
@@ -122,7 +142,7 @@ def _add_task(comparison: Comparison, tasks: Mapping[str, TaskRun], cluster: str
             )
         _add_column(comparison, first, column, unit)
     if unshared := sorted({cell.attack.name for task in tasks.values() for cell in task.cells} - shown):
-        comparison.notes.append(f"{first.name}: left out {', '.join(unshared)}, which not every run has.")
+        comparison.notes.append(f"{first.name}: left out {', '.join(unshared)}, which not every run has answers for.")
 
 
 def _add_column(comparison: Comparison, task: TaskRun, column: Column, cluster: Cluster) -> None:
@@ -146,7 +166,7 @@ def _add_column(comparison: Comparison, task: TaskRun, column: Column, cluster: 
             result.drop, result.drop_interval, result.p = 100 * drop.value, in_points(drop.interval), drop.p
         comparison.results.append(result)
     baseline, *others = measured
-    for label in others:
+    for label in (label for label in others if label not in comparison.controls):
         tested = difference(measured[baseline], measured[label])
         comparison.comparisons.append(
             Contrast(

@@ -7,7 +7,7 @@ from itertools import chain
 from mrcbench.attacks.registry import CLEAN
 from mrcbench.base.errors import InputError
 from mrcbench.benchmark.run import Cell, Question, Row, TaskRun
-from mrcbench.benchmark.scoring import ROBUST, worst_rows
+from mrcbench.benchmark.scoring import ROBUST, is_answered, worst_case, worst_rows
 
 Identity = tuple[str, int]
 
@@ -30,17 +30,21 @@ def shared_columns(tasks: Mapping[str, TaskRun]) -> Iterator[Column]:
     first = next(iter(tasks.values()))
     cells = {label: {cell.attack.name: cell for cell in task.cells} for label, task in tasks.items()}
     attacks = [cell.attack.name for cell in first.cells if all(cell.attack.name in some for some in cells.values())]
-    yield _column(CLEAN, tasks, {label: task.clean for label, task in tasks.items()})
-    counted = []
+    if all(is_answered(task.clean) for task in tasks.values()):
+        yield _column(CLEAN, tasks, {label: task.clean for label, task in tasks.items()})
     for attack in attacks:
         by_run = {label: some[attack] for label, some in cells.items()}
         _check_same_attack(first.name, by_run)
         originals = {label: tasks[label].originals_of(cell) for label, cell in by_run.items()}
-        yield _column(attack, tasks, {label: cell.rows for label, cell in by_run.items()}, originals)
-        if all(cell.in_worst_case and cell.rows for cell in by_run.values()):
-            counted.append(attack)
-    is_robust = first.robust_attacks and all(task.robust_attacks == first.robust_attacks for task in tasks.values())
-    if chosen := first.robust_attacks if is_robust else counted:
+        if all(is_answered(cell.rows) for cell in by_run.values()):
+            has_drop = all(map(is_answered, originals.values()))
+            yield _column(
+                attack, tasks, {label: cell.rows for label, cell in by_run.items()}, originals if has_drop else None
+            )
+    cases = [case for task in tasks.values() if (case := worst_case(task))]
+    counted = [{cell.attack.name for cell in case.cells} for case in cases]
+    if len(cases) == len(tasks) and (chosen := sorted(set.intersection(*counted))):
+        is_robust = all(case.name == ROBUST and len(case.cells) == len(chosen) for case in cases)
         rows = {
             label: list(chain(task.clean, *(cells[label][attack].rows for attack in chosen)))
             for label, task in tasks.items()

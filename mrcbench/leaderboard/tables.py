@@ -41,6 +41,12 @@ def summary_blocks(summary: Summary) -> Iterator[Block]:
         yield Table(
             "Published sets, scored as their authors and users do", ["task", "attack", "metric", "score"], published, 3
         )
+    for task in summary.tasks:
+        if usage := task.usage:
+            yield (
+                f"{task.task}: {usage.requests:,} requests, {usage.prompt_tokens:,} prompt and "
+                f"{usage.completion_tokens:,} completion tokens, {usage.seconds / usage.requests:.2f} s mean latency."
+            )
     yield from [_LEGEND, *summary.notes]
     yield Signature(summary.signature)
 
@@ -69,7 +75,9 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     for task, metric in dict.fromkeys((result.task, result.metric) for result in comparison.results):
         name = _METRIC_NAMES.get(metric, metric)
         results = [result for result in comparison.results if result.task == task]
-        yield Table(f"{task}: {name}", ["attack", "model", "n", name, "drop"], list(map(_result_row, results)), 2)
+        for title, is_floor in ((f"{task}: {name}", False), (f"{task}: floors from controls, unranked", True)):
+            if rows := [_result_row(result) for result in results if (result.run in comparison.controls) is is_floor]:
+                yield Table(title, ["attack", "model", "n", name, "drop"], rows, 2)
         if contrasts := [contrast for contrast in comparison.comparisons if contrast.task == task]:
             headers = ["attack", "model", "clusters", "difference", "p", "p (Holm)", "detectable"]
             yield Table(f"{task}: {name} against {contrasts[0].run_a}", headers, list(map(_contrast_row, contrasts)), 2)

@@ -18,7 +18,8 @@ def chunks_of(queries: Iterable[Query], characters: int) -> list[list[Query]]:
     chunks: list[list[Query]] = []
     room = 0
     for query in sorted(queries, key=lambda query: (-len(query.context), query.context, query.key)):
-        if room <= 0:
+        # A passage stays whole, unless it has more questions than a further chunk holds.
+        if not chunks or room <= (-characters if query.context == chunks[-1][-1].context else 0):
             chunks.append([])
             room = characters
         chunks[-1].append(query)
@@ -39,29 +40,44 @@ def prefetched(prepare: Callable[[Item], Result], items: Sequence[Item]) -> Iter
 
 
 class Batcher:
-    """Runs items longest first, as many at a time as fit the budget, which shrinks when memory runs out."""
+    """Runs as many items at a time as fit a budget of tokens, which shrinks when memory runs out."""
 
     def __init__(self, tokens: int) -> None:
         self.tokens = tokens
 
-    def run(self, lengths: Sequence[int], work: Callable[[list[int]], Result]) -> Iterator[tuple[list[int], Result]]:
-        """Each batch's indices, and what `work` gave for them."""
-        order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
-        done = 0
-        while done < len(order):
-            longest = lengths[order[done]]
-            batch = order[done : done + max(1, self.tokens // longest)]
+    def consume(
+        self, count: int, size: Callable[[int, int], int], work: Callable[[int, int], Result]
+    ) -> Iterator[tuple[int, int, Result]]:
+        """`work(start, end)` over `count` items. `size(start, budget)` says how many make the next batch."""
+        start = 0
+        while start < count:
+            end = min(count, start + max(1, size(start, self.tokens)))
             try:
-                result = work(batch)
+                result = work(start, end)
             except RuntimeError as error:
                 if not is_out_of_memory(error):
                     raise
-                if len(batch) == 1:
+                if end - start == 1 or self.tokens == 1:
                     raise IncompleteError(
-                        f"Out of memory on a single input of {longest} tokens. Free the device, or use --device cpu."
+                        "Out of memory on a single input. Free the device, or use --device-map auto or --device cpu."
                     ) from None
-                self.tokens = longest * (len(batch) // 2)
+                self.tokens //= 2
                 note(f"Out of memory: going on with {self.tokens} tokens a batch.")
                 continue
-            done += len(batch)
-            yield batch, result
+            yield start, end, result
+            start = end
+
+    def run(self, lengths: Sequence[int], work: Callable[[list[int]], Result]) -> Iterator[tuple[list[int], Result]]:
+        """Padded batches, longest first: each one's indices, and what `work` gave for them."""
+        order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
+        batches = self.consume(
+            len(order), lambda start, budget: budget // lengths[order[start]], lambda start, end: work(order[start:end])
+        )
+        return ((order[start:end], result) for start, end, result in batches)
+
+    def map(self, lengths: Sequence[int], work: Callable[[list[int]], Sequence[Result]]) -> list[Result]:
+        """One result for each item, in the items' order."""
+        found = {
+            index: one for batch, results in self.run(lengths, work) for index, one in zip(batch, results, strict=True)
+        }
+        return [found[index] for index in range(len(lengths))]

@@ -28,19 +28,36 @@ class Checkpoint:
         if not self._local.is_dir() and (self._local.exists() or source.startswith((".", "/", "~"))):
             raise InputError(f"{source} is not a folder. Give the folder that holds the model's config.json.")
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Checkpoint, (self.source,)  # Another machine keeps its downloads elsewhere.
+
+    @cached_property
+    def base(self) -> "Checkpoint | None":
+        """The model that this one adapts, if it is a PEFT adapter."""
+        path = self._small_files / "adapter_config.json"
+        if not path.exists():
+            return None
+        adapter = _read_config(path)
+        if adapter.get("task_type") not in (None, "CAUSAL_LM", "SEQ_2_SEQ_LM") or not adapter.get(
+            "base_model_name_or_path"
+        ):
+            raise InputError(
+                f"{self.source} is not a language model's adapter with a named base. Merge it and save that."
+            )
+        return Checkpoint(str(adapter["base_model_name_or_path"]))
+
     @cached_property
     def config(self) -> dict[str, Any]:
-        path = self._fetch(_SMALL_FILES) / "config.json"
+        if self.base:
+            return self.base.config
+        path = self._small_files / "config.json"
         if not path.exists():
             raise InputError(f"{self.source} has no config.json. Give a model saved by save_pretrained().")
-        try:
-            return dict(json.loads(read_bytes(path)))
-        except (ValueError, TypeError) as error:
-            raise InputError(f"{path} is not a JSON object: {error}.") from None
+        return _read_config(path)
 
     @cached_property
     def folder(self) -> Path:
-        for pattern in _WEIGHT_FILES:
+        for pattern in self._weight_patterns:
             folder = self._fetch([*_SMALL_FILES, pattern])
             if any(folder.glob(pattern)):
                 return folder
@@ -49,9 +66,18 @@ class Checkpoint:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the weights, configuration and tokenizer, wherever they are kept."""
-        weights = next(pattern for pattern in _WEIGHT_FILES if any(self.folder.glob(pattern)))
+        weights = next(pattern for pattern in self._weight_patterns if any(self.folder.glob(pattern)))
         files = {file for pattern in [*_SMALL_FILES, weights] for file in self.folder.glob(pattern)}
-        return digest(_file_hashes([file for file in files if file.is_file()]))
+        own = digest(_file_hashes([file for file in files if file.is_file()]))
+        return digest(own, self.base.fingerprint) if self.base else own
+
+    @property
+    def _weight_patterns(self) -> list[str]:
+        return ["adapter_model.*"] if self.base else _WEIGHT_FILES
+
+    @cached_property
+    def _small_files(self) -> Path:
+        return self._fetch(_SMALL_FILES)
 
     def _fetch(self, patterns: list[str]) -> Path:
         if self._local.is_dir():
@@ -78,6 +104,13 @@ class Checkpoint:
                 f"({first_line(error)}). Check the name, your connection and, for a gated model, HF_TOKEN."
             ) from None
         return Path(folder)
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(read_bytes(path)))
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{path} is not a JSON object: {error}.") from None
 
 
 def _file_hashes(files: list[Path]) -> dict[str, str]:

@@ -26,6 +26,7 @@ class ClassHead:
     """Reads the passage beside each of a query's texts. What does not fit is cut from the passage's end."""
 
     passage_first: bool
+    allows_low_precision = True
 
     def __init__(self, network: Network, settings: ReaderSettings) -> None:
         self._network = network

@@ -4,6 +4,8 @@ On x86 CPUs torch multiplies fp32 matrices through MKL, and lays the weights out
 oneDNN, with the weights laid out once, does the same arithmetic at up to twice the rate.
 """
 
+from functools import cached_property
+
 import torch
 from torch import Tensor, nn
 
@@ -12,47 +14,62 @@ _HEAD_OUTPUTS = 8
 """A layer with no more outputs than this gives logits, which are never rounded to 16 bits."""
 
 
+def _packed(weight: Tensor) -> Tensor:
+    packed: Tensor = torch.ops.mkldnn._reorder_linear_weight(weight, _TYPICAL_ROWS)
+    return packed
+
+
 class PackedLinear(nn.Module):
     """A linear layer in oneDNN's layout. Under autocast it uses a low-precision copy, made on first use."""
 
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__()
         self.in_features, self.out_features = layer.in_features, layer.out_features
-        self.weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), _TYPICAL_ROWS)
         self.bias = None if layer.bias is None else layer.bias.detach()
-        self._weights: dict[torch.dtype, Tensor] = {self.weight.dtype: self.weight}
+        self._packed = {torch.float32: _packed(layer.weight.detach())}
+
+    @cached_property
+    def weight(self) -> Tensor:
+        """For the few architectures that use a layer's weight directly."""
+        return self._packed[torch.float32].to_dense()
 
     def forward(self, inputs: Tensor) -> Tensor:
-        dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else self.weight.dtype
-        if dtype not in self._weights:
-            weight = self.weight.to_dense().to(dtype)
-            self._weights[dtype] = torch.ops.mkldnn._reorder_linear_weight(weight, _TYPICAL_ROWS)
+        dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else torch.float32
+        if dtype not in self._packed:
+            self._packed[dtype] = _packed(self._packed[torch.float32].to_dense().to(dtype))
         outputs: Tensor = torch.ops.mkldnn._linear_pointwise(
-            inputs.to(dtype), self._weights[dtype], self.bias, "none", [], ""
+            inputs.to(dtype), self._packed[dtype], self.bias, "none", [], ""
         )
         return outputs
 
 
-class ExactLinear(nn.Module):
+class Exact(nn.Module):
     """A linear layer that autocast leaves alone."""
 
-    def __init__(self, layer: nn.Linear) -> None:
+    def __init__(self, layer: nn.Linear | PackedLinear, dtype: torch.dtype) -> None:
         super().__init__()
-        self.weight, self.bias = layer.weight, layer.bias
+        self.layer = layer
+        self._dtype = dtype
+
+    @property
+    def weight(self) -> Tensor:
+        return self.layer.weight  # type: ignore[no-any-return]
 
     def forward(self, inputs: Tensor) -> Tensor:
         with torch.autocast(inputs.device.type, enabled=False):
-            return nn.functional.linear(inputs.to(self.weight.dtype), self.weight, self.bias)
+            outputs: Tensor = self.layer(inputs.to(self._dtype))
+            return outputs
 
 
 def pack_linear_layers(model: nn.Module) -> None:
     """Replace the model's linear layers in place. It can no longer be trained or saved."""
     has_onednn = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    vocabulary = model.get_output_embeddings() if hasattr(model, "get_output_embeddings") else None  # type: ignore[operator]
     for module in list(model.modules()):
         for name, layer in list(module.named_children()):
             if type(layer) is not nn.Linear:
                 continue
-            if layer.out_features <= _HEAD_OUTPUTS:
-                setattr(module, name, ExactLinear(layer))
-            elif has_onednn and layer.weight.device.type == "cpu" and layer.weight.dtype == torch.float32:
-                setattr(module, name, PackedLinear(layer))
+            is_head = layer.out_features <= _HEAD_OUTPUTS
+            can_pack = has_onednn and layer.weight.device.type == "cpu" and layer.weight.dtype == torch.float32
+            fast = PackedLinear(layer) if can_pack and not is_head else layer
+            setattr(module, name, Exact(fast, layer.weight.dtype) if is_head or layer is vocabulary else fast)

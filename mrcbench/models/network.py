@@ -1,5 +1,6 @@
 """A checkpoint loaded on a device, with its tokenizer."""
 
+import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -12,6 +13,7 @@ from mrcbench.base.errors import InputError, first_line
 from mrcbench.models.batching import Batcher
 from mrcbench.models.checkpoints import Checkpoint
 from mrcbench.models.devices import choose_device, keep_freed_memory, low_precision_cost, low_precision_type
+from mrcbench.models.in_memory import InMemory
 from mrcbench.models.linear import pack_linear_layers
 from mrcbench.models.settings import ReaderSettings, Runtime
 
@@ -20,21 +22,35 @@ _NO_LIMIT = 10**6
 # On a CPU, a batch whose activations stay in the cache is faster than a larger one.
 _BATCH_TOKENS = {"cpu": 1024, "mps": 8192}
 _GPU_BATCH_TOKENS = 65_536
+_MOST_TOKENS_IN_A_ROW = 6144
 
 
 class Network:
-    def __init__(self, checkpoint: Checkpoint, auto_class: str, settings: ReaderSettings, runtime: Runtime) -> None:
-        self.source = checkpoint.source
-        self.device = choose_device(runtime.device)
-        self.tokenizer, model = _load(checkpoint, auto_class, settings)
+    def __init__(
+        self, weights: Checkpoint | InMemory, auto_class: str, settings: ReaderSettings, runtime: Runtime
+    ) -> None:
+        self.source = weights.source
+        if isinstance(weights, InMemory):
+            self.tokenizer, model = weights.tokenizer, _own_copy(weights.model, settings)
+        else:
+            self.tokenizer, model = _load(weights, auto_class, settings, runtime.device_map)
         self.config = model.config
-        scored_as_fp32 = settings.dtype == "auto" and model.num_parameters() < LARGE_MODEL_PARAMETERS
-        self.model = (model.float() if scored_as_fp32 else model).to(self.device).eval()
-        pack_linear_layers(self.model)
+        self.parameters: int = model.num_parameters()
+        scored_as_fp32 = _is_scored_as_fp32(model, settings)
+        is_placed = bool(runtime.device_map) or model is getattr(weights, "model", None)
+        self.device = model.device if is_placed and model.device.type != "meta" else choose_device(runtime.device)
+        self.model = model.float() if scored_as_fp32 else model
+        if not is_placed:
+            pack_linear_layers(self.model.to(self.device))
         keep_freed_memory()
-        self.low_type = low_precision_type(self.device) if scored_as_fp32 else None
+        self.low_type = low_precision_type(self.device) if scored_as_fp32 and not is_placed else None
         self._usual_tokens = _BATCH_TOKENS.get(self.device.type, _GPU_BATCH_TOKENS)
         self.batcher = Batcher(runtime.batch_tokens or self._usual_tokens)
+
+    @property
+    def tree_tokens(self) -> int:
+        """The budget of a single row, whose attention grows with its square."""
+        return min(self.batcher.tokens, _MOST_TOKENS_IN_A_ROW)
 
     @property
     def low_precision(self) -> str | None:
@@ -44,12 +60,14 @@ class Network:
     @cached_property
     def low_precision_cost(self) -> float:
         assert self.low_type
-        return low_precision_cost(self.device, self.low_type, min(self._usual_tokens, 8192), self.config.hidden_size)
+        return low_precision_cost(
+            self.device, self.low_type, min(self._usual_tokens, 8192), self.config.get_text_config().hidden_size
+        )
 
     @cached_property
     def max_length(self) -> int | None:
         """The longest input that the model takes, if it has a limit."""
-        positions = getattr(self.config, "max_position_embeddings", None)
+        positions = getattr(self.config.get_text_config(), "max_position_embeddings", None)
         table = getattr(getattr(self.model.base_model, "embeddings", None), "position_embeddings", None)
         if positions and (padding := getattr(table, "padding_idx", None)) is not None:
             positions -= padding + 1  # RoBERTa's positions start after the padding id.
@@ -58,19 +76,46 @@ class Network:
 
     @contextmanager
     def inference(self, low: bool = False) -> Iterator[None]:
-        with torch.inference_mode(), torch.autocast(self.device.type, self.low_type, enabled=low):
-            yield
+        # A model that is too large to copy is still the user's, and may be in training.
+        training = [module for module in self.model.modules() if module.training]
+        self.model.eval()
+        try:
+            with torch.inference_mode(), torch.autocast(self.device.type, self.low_type, enabled=low):
+                yield
+        finally:
+            for module in training:
+                module.training = True
 
 
-def _load(checkpoint: Checkpoint, auto_class: str, settings: ReaderSettings) -> tuple[Any, Any]:
+def _is_scored_as_fp32(model: Any, settings: ReaderSettings) -> bool:
+    return settings.dtype == "auto" and bool(model.num_parameters() < LARGE_MODEL_PARAMETERS)
+
+
+def _own_copy(model: Any, settings: ReaderSettings) -> Any:
+    if model.num_parameters() >= LARGE_MODEL_PARAMETERS:
+        if settings.dtype != "auto":
+            raise InputError("A model this large is used as it is. Convert it yourself, and leave out dtype.")
+        return model
+    model = copy.deepcopy(model).float()
+    model = model.merge_and_unload() if hasattr(model, "merge_and_unload") else model
+    return model if settings.dtype == "auto" else model.to(getattr(torch, settings.dtype))
+
+
+def _load(checkpoint: Checkpoint, auto_class: str, settings: ReaderSettings, device_map: str | None) -> tuple[Any, Any]:
     options = {"trust_remote_code": settings.trust_remote_code}
-    folder = checkpoint.folder
+    folder, base = checkpoint.folder, (checkpoint.base or checkpoint).folder
     try:
         with _quietly():
-            tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **options)
+            has_tokenizer = any(folder.glob("tokenizer*"))
+            tokenizer = transformers.AutoTokenizer.from_pretrained(folder if has_tokenizer else base, **options)
             model, loading = getattr(transformers, auto_class).from_pretrained(
-                folder, dtype=settings.dtype, output_loading_info=True, **options
+                base, dtype=settings.dtype, device_map=device_map, output_loading_info=True, **options
             )
+            if checkpoint.base:
+                from peft import PeftModel
+
+                model = model.float() if _is_scored_as_fp32(model, settings) else model
+                model = PeftModel.from_pretrained(model, str(folder)).merge_and_unload()
     except Exception as error:  # Errors from weights, tokenizers and configurations have no common base.
         if "trust_remote_code" in str(error):
             raise InputError(

@@ -5,7 +5,7 @@ random 1%. The margin comes from the model's own rounding error, and widens when
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, Protocol
@@ -13,6 +13,7 @@ from typing import Any, Protocol
 from msgspec.structs import replace
 
 from mrcbench.base.errors import InputError
+from mrcbench.models import team
 from mrcbench.models.batching import chunks_of, prefetched
 from mrcbench.models.network import Network
 from mrcbench.models.reader import Calibration, Calibrations, Prediction, Query
@@ -26,9 +27,15 @@ _WORTHWHILE_COST = 0.9
 _CHUNK_CHARACTERS = {"cpu": 200_000, "mps": 500_000}
 _GPU_CHUNK_CHARACTERS = 3_000_000
 """Chunks take seconds: little is lost to a kill, and few batches are ragged."""
+_CHUNK_PARAMETERS = 200_000_000
+"""A larger model gets smaller chunks in proportion."""
+
+ChunkReader = Callable[[tuple[list[Query], Calibration | None]], tuple[list[Prediction], Calibration | None]]
 
 
 class Head(Protocol):
+    allows_low_precision: bool
+
     def encode(self, queries: Sequence[Query]) -> Sequence[Any]: ...
 
     def decide(self, encoded: Sequence[Any], low: bool) -> list[Prediction]: ...
@@ -48,8 +55,11 @@ class GuardedReading:
         self.head = head
         self.tally = Tally()
 
-    def read(self, queries: Sequence[Query], calibrations: Calibrations) -> Iterator[dict[str, Prediction]]:
-        low = self.network.low_precision
+    def read(
+        self, queries: Sequence[Query], calibrations: Calibrations, elsewhere: ChunkReader | None = None
+    ) -> Iterator[dict[str, Prediction]]:
+        """`elsewhere` does what `decide` does, in any process of the team."""
+        low = self.network.low_precision if self.head.allows_low_precision else None
         is_long_job = len(queries) >= 3 * CALIBRATION_QUESTIONS
         if low and low not in calibrations and is_long_job and self._pays(close_share=0):
             shuffled = sorted(queries, key=lambda query: query.key)
@@ -57,12 +67,24 @@ class GuardedReading:
             exact, calibrations[low] = self._calibrate(self.head.encode(sample))
             yield _by_key(sample, exact)
         size = _CHUNK_CHARACTERS.get(self.network.device.type, _GPU_CHUNK_CHARACTERS)
-        for chunk, encoded in prefetched(self.head.encode, chunks_of(queries, size)):
-            if low and low in calibrations and self._pays(calibrations[low].close_share):
-                predictions, calibrations[low] = self._guarded(chunk, encoded, calibrations[low])
-            else:
-                predictions = self._exact(encoded)
+        chunks = chunks_of(queries, size // max(1, self.network.parameters // _CHUNK_PARAMETERS))
+        key = low or ""
+        if elsewhere and team.size() > 1:
+            results = team.spread(elsewhere, [(chunk, calibrations.get(key)) for chunk in chunks])
+        else:
+            results = (self.decide(*pair, calibrations.get(key)) for pair in prefetched(self.head.encode, chunks))
+        for chunk, (predictions, calibration) in zip(chunks, results, strict=True):
+            if calibration and calibration.margin > calibrations[key].margin:
+                calibrations[key] = calibration
             yield _by_key(chunk, predictions)
+
+    def decide(
+        self, chunk: Sequence[Query], encoded: Sequence[Any], calibration: Calibration | None
+    ) -> tuple[list[Prediction], Calibration | None]:
+        """The predictions, and the calibration as they leave it."""
+        if calibration and self._pays(calibration.close_share):
+            return self._guarded(chunk, encoded, calibration)
+        return self._exact(encoded), calibration
 
     def _pays(self, close_share: float) -> bool:
         return self.network.low_precision_cost + close_share < _WORTHWHILE_COST

@@ -13,7 +13,8 @@ class Sample(NamedTuple):
 
 
 class Prompt(NamedTuple):
-    text: str
+    text: str | tuple[int, ...]
+    """The text, or its tokens."""
     max_tokens: int
     samples: Sequence[Sample] = (Sample(),)
 

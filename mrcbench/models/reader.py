@@ -10,6 +10,7 @@ import msgspec
 
 from mrcbench.base.hashing import digest
 from mrcbench.data.examples import Answer, Example, Form
+from mrcbench.data.tasks import Task
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,18 @@ class Query:
         return digest(self.form, self.context, self.question, self.options, self.may_abstain)
 
 
+class Usage(msgspec.Struct, frozen=True):
+    """What requests to an endpoint took."""
+
+    requests: int
+    prompt_tokens: int
+    completion_tokens: int
+    seconds: float
+
+
 class Prediction(msgspec.Struct, frozen=True, omit_defaults=True):
-    answer: Answer
+    answer: Answer | None
+    """None if a reply could not be parsed."""
     confidence: float | None = None
     truncated: bool = False
     """The reader could not take the whole input."""
@@ -40,6 +51,7 @@ class Prediction(msgspec.Struct, frozen=True, omit_defaults=True):
     """How far, in logits, the answer is ahead of the nearest other one."""
     low_precision: str | None = None
     """The device and type that it was computed in, if fp32 might have given other logits."""
+    usage: Usage | None = None
 
 
 class Calibration(msgspec.Struct, frozen=True):
@@ -53,12 +65,15 @@ class Calibration(msgspec.Struct, frozen=True):
 Calibrations = dict[str, Calibration]
 
 
-class ReaderInfo(msgspec.Struct, frozen=True):
+class ReaderInfo(msgspec.Struct, frozen=True, omit_defaults=True):
     """All that decides a reader's answers."""
 
     source: str
     fingerprint: str
     settings: dict[str, Any] = {}
+    is_volatile: bool = False
+    """It has no weights to hash and no version, so its answers are kept only to finish an interrupted run."""
+    is_control: bool = False
 
     @property
     def key(self) -> str:
@@ -77,6 +92,10 @@ class Reader(ABC):
     @abstractmethod
     def read(self, queries: Sequence[Query], calibrations: Calibrations) -> Iterator[dict[str, Prediction]]:
         """Predictions by query key, a chunk at a time. Each chunk is stored along with `calibrations`."""
+
+    def for_task(self, task: Task) -> "Reader":
+        """The reader to use on one task, such as this one with that task's prompt."""
+        return self
 
     def unload(self) -> None:  # noqa: B027
         """Free whatever `read` loaded."""

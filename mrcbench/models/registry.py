@@ -1,27 +1,36 @@
 """Models by name. A registered model has a checkpoint for each task, so that one row can stand for a family."""
 
 import os
-import tomllib
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from mrcbench.base.errors import InputError, unknown
-from mrcbench.base.files import read_bytes
 from mrcbench.base.hashing import digest
 from mrcbench.base.registry import Registry
 from mrcbench.base.settings import configure
 from mrcbench.data.catalog import TASKS
 from mrcbench.data.examples import Form
-from mrcbench.data.files import decode_text
+from mrcbench.data.files import read_toml
+from mrcbench.data.sample import SAMPLE_TASKS
 from mrcbench.models.checkpoints import Checkpoint
-from mrcbench.models.head_reader import HeadReader
+from mrcbench.models.in_memory import InMemory
+from mrcbench.models.local_readers import local_reader
+from mrcbench.models.own_code import OwnReader
 from mrcbench.models.reader import Reader
 from mrcbench.models.settings import ReaderSettings, Runtime
 
 ANY_TASK = "default"
-READERS: Registry[Callable[[str, ReaderSettings, Runtime], Reader]] = Registry("reader", {})
+READERS: Registry[Callable[[str, ReaderSettings, Runtime], Reader]] = Registry(
+    "reader",
+    {
+        "openai": "mrcbench.models.endpoint:EndpointReader",
+        "python": "mrcbench.models.own_code:import_reader",
+        "control": "mrcbench.models.controls:open_control",
+    },
+)
 """Other kinds of reader. `--model KIND:REST` calls the one named KIND with REST."""
 
 
@@ -44,31 +53,52 @@ _BUILT_IN: dict[str, Entries] = {
 class Model:
     """The readers behind one name, made as tasks call for them."""
 
-    def __init__(self, name: str, settings: Mapping[str, Any], runtime: Runtime) -> None:
-        self.name = name
-        self._entries = registered_models().get(name) or {ANY_TASK: Entry(name)}
+    def __init__(self, model: object, settings: Mapping[str, Any], runtime: Runtime) -> None:
+        """`model` is a name, a folder, a reader, a user's object, or a transformers model and its tokenizer."""
+        self._object = None if isinstance(model, str | os.PathLike) else model
+        if isinstance(model, tuple) and len(model) == 2:
+            self._object = InMemory(*model)
+        elif hasattr(model, "save_pretrained"):
+            raise InputError("Give a transformers model together with its tokenizer: evaluate((model, tokenizer)).")
+        self.name = str(model) if self._object is None else _name_of(self._object)
+        registered = registered_models().get(self.name) if self._object is None else None
+        self._entries = registered or {ANY_TASK: Entry(self.name)}
         self._settings = settings
         self._runtime = runtime
         self._readers: dict[str, Reader] = {}
 
     def reader_for(self, task: str, form: Form) -> Reader | None:
         """None if the model cannot answer the task."""
-        names = (task, task.partition(":")[0], form, ANY_TASK)
+        names = (task, task.partition(":")[0], f"./{task}", form, ANY_TASK)
         entry = next((self._entries[name] for name in names if name in self._entries), None)
         if entry is None:
             return None
         settings = configure(ReaderSettings, {**entry.settings, **self._settings}, self.name)
         key = digest(entry.checkpoint, settings)
         if key not in self._readers:
-            self._readers[key] = open_reader(entry.checkpoint, settings, self._runtime)
+            self._readers[key] = self._open(entry.checkpoint, settings)
         return self._readers[key] if form in self._readers[key].forms else None
+
+    def _open(self, source: str, settings: ReaderSettings) -> Reader:
+        if self._object is None:
+            return open_reader(source, settings, self._runtime)
+        if isinstance(self._object, InMemory):
+            return local_reader(self._object, settings, self._runtime)
+        return self._object if isinstance(self._object, Reader) else OwnReader(self._object, self.name, settings)
+
+
+def _name_of(given: object) -> str:
+    if isinstance(given, InMemory):
+        return given.source
+    named: Any = given if hasattr(given, "__qualname__") else type(given)
+    return str(getattr(given, "name", None) or f"python:{named.__module__}:{named.__qualname__}")
 
 
 def open_reader(source: str, settings: ReaderSettings, runtime: Runtime) -> Reader:
     kind, colon, rest = source.partition(":")
     if colon and not Path(source).exists() and len(kind) > 1:
         return READERS[kind](rest, settings, runtime)
-    return HeadReader(Checkpoint(source), settings, runtime)
+    return local_reader(Checkpoint(source), settings, runtime)
 
 
 def registered_models() -> dict[str, Entries]:
@@ -84,10 +114,7 @@ def registered_models() -> dict[str, Entries]:
 
 
 def _read_models(file: Path) -> dict[str, Entries]:
-    try:
-        document = tomllib.loads(decode_text(str(file), read_bytes(file)))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{file} is not valid TOML: {error}.") from None
+    document = read_toml(file)
     models = document.pop("models", {})
     if document or not isinstance(models, dict) or not all(isinstance(one, dict) for one in models.values()):
         raise InputError(f'{file}: give each model as a [models.NAME] table with lines like squad = "CHECKPOINT".')
@@ -98,16 +125,24 @@ def _read_models(file: Path) -> dict[str, Entries]:
 
 
 def _entry(file: Path, where: str, task: str, given: object) -> Entry:
-    if task not in (*Form, ANY_TASK) and "." not in task and task.partition(":")[0] not in TASKS:
-        raise InputError(f"{where}: {unknown('task or form', task, [*Form, ANY_TASK, *TASKS.names()])}")
+    name, _, split = task.partition(":")
+    is_own_data = task.startswith("./") or re.search(r"\.[A-Za-z]|\w/\w", task)
+    if task not in (*Form, ANY_TASK, *SAMPLE_TASKS) and not is_own_data:
+        if name not in TASKS:
+            known = [*Form, ANY_TASK, *TASKS.names()]
+            raise InputError(f'{where}: {unknown("task or form", task, known)} For your own folder, write "./{task}".')
+        if split and split not in TASKS[name].splits:
+            raise InputError(f"{where}: {unknown(f'split of {name}', split, TASKS[name].splits)}")
     settings = dict(given) if isinstance(given, dict) else {"checkpoint": given}
     checkpoint = settings.pop("checkpoint", None)
-    if not isinstance(checkpoint, str):
+    if not isinstance(checkpoint, str) or not checkpoint.strip():
         raise InputError(f'{where}: {task} needs a checkpoint, as in {task} = "OWNER/NAME".')
     configure(ReaderSettings, settings, where)
-    if settings.get("trust_remote_code"):
+    if settings.get("trust_remote_code") or "python:" in checkpoint:
         # The file may have come with someone else's project.
-        raise InputError(f"{where}: a file cannot allow remote code. Use --trust-remote-code.")
+        raise InputError(f"{where}: a file cannot allow remote code or name Python code. Use the command line.")
+    if "prompts" in settings:
+        settings["prompts"] = str(file.parent / settings["prompts"])
     beside_file = file.parent / checkpoint
     is_folder = checkpoint.startswith(".") or beside_file.is_dir()
     return Entry(str(beside_file.absolute()) if is_folder else checkpoint, settings)

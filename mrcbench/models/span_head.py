@@ -38,6 +38,7 @@ class _Candidate(NamedTuple):
 
 class SpanHead:
     auto_class = "AutoModelForQuestionAnswering"
+    allows_low_precision = True
 
     def __init__(self, network: Network, settings: ReaderSettings) -> None:
         self._model = network.model

@@ -6,6 +6,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 import torch
+from torch.nn.utils.rnn import pad_sequence
 
 from mrcbench.models.network import Network
 from mrcbench.models.prompts import Prompt, Sample, Written
@@ -50,42 +51,55 @@ class Writer:
     def __init__(self, network: Network) -> None:
         self._network = network
         generation = network.model.generation_config
-        self._start = generation.decoder_start_token_id
-        self._forced_first = generation.forced_bos_token_id
+        forced = generation.forced_bos_token_id
+        self.opening: tuple[int, ...] = (generation.decoder_start_token_id, *([] if forced is None else [forced]))
         ends = generation.eos_token_id
         self._ends = set(ends if isinstance(ends, list) else [ends])
         self._banned = [words[0] for words in generation.bad_words_ids or () if len(words) == 1]
 
     def write(self, prompts: Sequence[Prompt]) -> list[list[Written]]:
         """The distinct texts for each prompt."""
-        if not prompts:
-            return []
         network = self._network
-        ids = network.tokenizer([prompt.text for prompt in prompts], verbose=False).input_ids
-        written: list[list[Written]] = [[] for _ in prompts]
+        ids = [
+            network.tokenizer(prompt.text, verbose=False).input_ids
+            if isinstance(prompt.text, str)
+            else list(prompt.text)
+            for prompt in prompts
+        ]
         costs = [
             1 + len(some) * len(one.samples) // _TOKENS_PER_BATCH_TOKEN for some, one in zip(ids, prompts, strict=True)
         ]
         with network.inference():
-            for batch, results in network.batcher.run(
+            return network.batcher.map(
                 costs, lambda batch: self._decode([ids[i] for i in batch], [prompts[i] for i in batch])
-            ):
-                for index, some in zip(batch, results, strict=True):
-                    written[index] = some
-        return written
+            )
+
+    def encode(self, ids: list[list[int]]) -> tuple[torch.Tensor, torch.Tensor]:
+        """The encoder's states and their mask. It runs in the smaller batches that suit it."""
+        network = self._network
+
+        def states(batch: list[int]) -> list[torch.Tensor]:
+            some = {"input_ids": [ids[index] for index in batch]}
+            inputs = network.tokenizer.pad(some, padding_side="right", return_tensors="pt").to(network.device)
+            return list(network.model.get_encoder()(**inputs).last_hidden_state)
+
+        lengths = list(map(len, ids))
+        encoded = pad_sequence(network.batcher.map(lengths, states), batch_first=True)
+        return encoded, (torch.arange(encoded.shape[1]) < torch.tensor(lengths)[:, None]).to(encoded.device).long()
 
     def _decode(self, ids: list[list[int]], prompts: list[Prompt]) -> list[list[Written]]:
         network = self._network
-        inputs = network.tokenizer.pad({"input_ids": ids}, return_tensors="pt").to(network.device)
-        encoded, mask = network.model.get_encoder()(**inputs).last_hidden_state, inputs.attention_mask
+        encoded, mask = self.encode(ids)
         rows = [
-            _Row(index, (self._start,), [_Chooser(sample, network.tokenizer) for sample in prompt.samples])
+            _Row(index, self.opening, [_Chooser(sample, network.tokenizer) for sample in prompt.samples])
             for index, prompt in enumerate(prompts)
         ]
         results: list[list[Written]] = [[] for _ in prompts]
         cache: Any = None
         while rows:
-            last = torch.tensor([row.tokens[-1:] for row in rows], device=network.device)
+            last = torch.tensor(
+                [row.tokens if cache is None else row.tokens[-1:] for row in rows], device=network.device
+            )
             output = network.model(
                 encoder_outputs=(encoded,), attention_mask=mask, decoder_input_ids=last, cache=cache, use_cache=True
             )
@@ -93,7 +107,7 @@ class Writer:
             parents, children = [], []
             for parent, child in self._branch(rows, output.logits[:, -1].float()):
                 is_finished = child.tokens[-1] in self._ends
-                if is_finished or len(child.tokens) > prompts[child.prompt].max_tokens:
+                if is_finished or len(child.tokens) - len(self.opening) >= prompts[child.prompt].max_tokens:
                     text = network.tokenizer.decode(child.tokens, skip_special_tokens=True).strip()
                     results[child.prompt].append(Written(text, is_finished))
                 else:
@@ -109,8 +123,6 @@ class Writer:
     def _branch(self, rows: list[_Row], logits: torch.Tensor) -> list[tuple[int, _Row]]:
         """Each row's continuations, with the row's place in the batch."""
         logits[:, self._banned] = -torch.inf
-        if self._forced_first is not None and len(rows[0].tokens) == 1:
-            logits[:, self._forced_first] += 1e9
         best, tokens = (part.tolist() for part in logits.topk(_TOP_K))
         branches = []
         for place, row in enumerate(rows):

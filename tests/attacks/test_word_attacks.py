@@ -10,7 +10,7 @@ from mrcbench.attacks import wordnet as wordnet_module
 from mrcbench.data.tasks import Task
 from tests.helpers import attacked, span_example
 
-WORDS = [f"word{first}{second}" for first in "abcdefghijklmno" for second in "abcdefghijklmnopqrst"]
+WORDS = [f"{first}{second}word" for first in "abcdefghijklmno" for second in "abcdefghijklmnopqrst"]
 PASSAGE = "[PAR] Grand Harbour is not a small port. " + " ".join(WORDS) + " It's $1,000.50 (approx.) at grand harbour."
 
 
@@ -60,7 +60,10 @@ def test_the_answer_and_its_mentions_get_one_misspelling(kind, growth):
 
 
 def test_attacks_that_point_at_the_answer_stay_out_of_the_worst_case(write):
-    run = mrcbench.score(write("p.json", {}), tasks="sample_span", attacks=["answer-char-swap", "charswap"], limit=8)
+    selection = {"tasks": "sample_span", "attacks": ["answer-char-swap", "charswap"], "limit": 8}
+    sets = mrcbench.generate_attacks(**selection).sets
+    answers = {example.id: "x" for one in sets for pair in one.variants for example in pair}
+    run = mrcbench.score(write("p.json", answers), **selection)
     assert run.summary().tasks[0].worst_of == 1
 
 

@@ -78,6 +78,19 @@ def test_no_variation_is_not_certainty():
     assert Sample([0] * 10).measure(np.arange(10) % 2).estimate().interval is None
 
 
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_the_detectable_difference_is_found_four_times_in_five(noise):
+    random, sample = np.random.default_rng(7), Sample(range(500))
+
+    def trial(gain):
+        draw = random.random(500)
+        return difference(sample.measure(draw < noise), sample.measure(draw > 1 - noise - gain))
+
+    gain = np.mean([trial(0).detectable for _ in range(50)])
+    assert 0.7 < np.mean([trial(gain).p < 0.05 for _ in range(600)]) < 0.9
+    assert paired_test(range(5), [0] * 5, [1] * 5).detectable is None
+
+
 def test_the_harmonic_means_parts_add_up():
     random = np.random.default_rng(6)
     sample = Sample(list(random.integers(9, size=80)), list(random.random(80) < 0.3))

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import sqlite3
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 import mrcbench
@@ -82,14 +84,47 @@ def test_two_processes_share_a_cache(long_job):
     assert first == second
 
 
-def test_another_package_adds_an_attack_and_a_task(write, tmp_path):
+def launch(*arguments, **environment):
+    """Two processes. Accelerate's CPU mode needs MPI, but its GPU launcher starts them with or without GPUs."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = str(probe.getsockname()[1])
+    launcher = ("-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", "2", "--main_process_port", port)
+    return start(*arguments, python=launcher, OMP_NUM_THREADS="1", GLOO_SOCKET_IFNAME="lo", **environment)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
+def test_two_launched_processes_give_the_run_of_one_even_after_a_kill(long_job, home):
+    table, _ = finish(start(*long_job, "--out", "one", MRCBENCH_HOME="other", OMP_NUM_THREADS="1"))
+    launcher = launch(*long_job, "--out", "two")
+    while not stored_predictions(home) and launcher.poll() is None:
+        time.sleep(0.01)
+    (worker,) = (child for child in psutil.Process(launcher.pid).children() if child.environ().get("RANK") == "1")
+    worker.kill()
+    finish(launcher, 1)
+    assert 0 < stored_predictions(home) < 3600 and not Path("two").exists()
+    assert finish(launch(*long_job, "--out", "two"))[0] == table
+    assert Path("two").read_bytes() == Path("one").read_bytes()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
+def test_two_launched_processes_share_a_costly_attack(plugin):
+    command = ("generate-attacks", "--task", "sample_span", "--attack", "slow-shout")
+    shared = finish(launch(*command, PYTHONPATH=plugin))[0]
+    assert sorted(path.name for path in Path().glob("worked-*")) == ["worked-0", "worked-1"]
+    assert shared == finish(start(*command, PYTHONPATH=plugin, MRCBENCH_HOME="other"))[0]
+
+
+@pytest.fixture
+def plugin(write):
+    entry_points = "[mrcbench.attacks]\nshout = shout:Shout\nslow-shout = shout:SlowShout\n"
     write("plugin/shout-1.dist-info/METADATA", "Name: shout\nVersion: 1\n")
-    write(
-        "plugin/shout-1.dist-info/entry_points.txt",
-        "[mrcbench.attacks]\nshout = shout:Shout\n[mrcbench.tasks]\nquiz = shout:QUIZ\n",
-    )
-    write("plugin/shout.py", Path(__file__).with_name("example_plugin.py").read_text())
+    write("plugin/shout-1.dist-info/entry_points.txt", entry_points + "[mrcbench.tasks]\nquiz = shout:QUIZ\n")
+    return str(write("plugin/shout.py", Path(__file__).with_name("example_plugin.py").read_text()).parent)
+
+
+def test_another_package_adds_an_attack_and_a_task(write, plugin):
     write("data/quiz.csv", "context,question,answer\nOslo wins,Who wins?,Oslo\n")
     selection = ("--task", "quiz", "--attack", "shout", "--out", "set.jsonl")
-    finish(start("export", *selection, PYTHONPATH=str(tmp_path / "plugin"), MRCBENCH_DATA="data"))
+    finish(start("export", *selection, PYTHONPATH=plugin, MRCBENCH_DATA="data"))
     assert mrcbench.load_task("set.jsonl").examples[0].question == "WHO WINS?"

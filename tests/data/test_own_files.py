@@ -94,6 +94,18 @@ def test_questions_may_have_different_numbers_of_options(write):
     assert [one.options for one in task.examples] == [("red", "blue"), ("red", "blue", "green")]
 
 
+def test_lettered_options_go_by_their_letters(write):
+    rows = [{"context": "p", "question": "q", "options": {"B": "x", "A": "y"}, "label": "A"}]
+    (example,) = load_task(write("a.jsonl", rows)).examples
+    assert example.options[example.label] == "y"
+
+
+def test_numbered_answers_and_counts_are_spans(write):
+    annotated = load_task(write("a.csv", "passage,question,answer_1,answer_2\nIt was in 1932,When?,1932,in 1932\n"))
+    assert annotated.examples[0].gold == ("1932", "in 1932")
+    assert load_task(write("b.csv", "passage,question,answer\nIt has 1 door,How many?,1\n")).form == "span"
+
+
 def test_a_typed_label_is_an_index(write):
     rows = [{"context": "p", "question": "q", "options": ["1", "2", "3"], "label": 1}]
     assert load_task(write("a.jsonl", rows)).examples[0].label == 1
@@ -163,6 +175,15 @@ BAD_FILES = {
     "label_too_high": (CHOICE_HEADER + "p,q,x,y,z,A\np,r,x,y,z,E\n", "line 3: the label 'E'"),
     "hidden_label": ([{"context": "p", "question": "q", "options": ["a", "b"], "label": -1}], "names none"),
     "maybe": ("passage,question,answer\np,q,yes\np,r,no\np,s,maybe\n", "line 4: the label is 'maybe'"),
+    "two_golds": ("passage,question,answer,label\nIn 1932,When?,1932,1\n", "line 2: its answer .* and its label"),
+    "two_answers": ("passage,question,answer,gold\np,q,p,p\n", "both 'answer' and 'gold'"),
+    "option_gap": ("passage,question,A,B,D,answer\np,q,x,y,z,D\n", "have a gap"),
+    "index_too_high": ("passage,question,A,B,label_index\np,q,x,y,1\np,r,x,y,2\n", "line 3: the label '2'"),
+    "inside_a_word": ([{"context": "The cathedral", "question": "q", "answer": "cat"}], "not in its passage"),
+    "nan": ([{"context": "a nan", "question": "q", "answer": float("nan")}], "has no answer"),
+    "runaway_quote": ('context\tquestion\tanswer\n"Go\tq\tGo\nStop"\tq\tStop\n', "line 2: a quotation runs on"),
+    "long_number": ('{"id": ' + "1" * 5000 + "}", "too long a number"),
+    "part_training": ([ROWS[0] | {"split": "train"}, ROWS[1]], "part is not"),
     "surrogate": ('{"context": "\\ud83d x", "question": "q", "answer": "x"}', "surrogate"),
 }
 

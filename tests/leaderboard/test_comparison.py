@@ -55,9 +55,23 @@ def test_runs_of_another_attack_are_refused(run_of, options, named):
 
 
 def test_runs_with_nothing_in_common_are_refused(run_of, write):
-    other = mrcbench.score(write("q.json", {}), tasks="sample_span", attacks="clean")
+    other = mrcbench.score(write("q.json", {"span-1-1": "x"}), tasks="sample_span", attacks="clean")
     with pytest.raises(InputError, match="share no question"):
         mrcbench.compare(run_of("a", 20, 9), other)
+
+
+def test_an_attack_with_no_answers_gives_no_drop_and_no_headline(write):
+    answers = write("p.json", {one.id: one.label for one in mrcbench.load_task("sample_choice").examples})
+    run = mrcbench.score(answers, tasks="sample_choice", attacks="charswap")
+    assert (run.summary().cells[1].drop, run.summary().tasks[0].worst) == (None, None)
+    assert [one.attack for one in mrcbench.compare(run, run).comparisons] == ["clean"]
+    assert mrcbench.score(answers, tasks="sample_choice").tasks[0].cells == []
+
+
+def test_a_renamed_file_is_the_same_task(write):
+    rows = [{"id": "x", "context": "Oslo wins", "question": "Who?", "answer": "Oslo"}]
+    runs = [mrcbench.score(write("p.json", {"x": "Oslo"}), tasks=write(name, rows), attacks="clean") for name in "tu"]
+    assert len(mrcbench.compare(runs).comparisons) == 1
 
 
 def test_repeated_rows_pair_one_to_one(write):

@@ -91,7 +91,7 @@ def test_running_out_of_memory_shrinks_the_batch(tiny):
 
     reader.load().network.model.register_forward_pre_hook(refuse_large, with_kwargs=True)
     assert answers(read(reader, examples)) == answers(read(reader_of(tiny("span")), examples))
-    assert reader.load().network.batcher.tokens <= 700
+    assert reader.load().network.batcher.tokens <= 1000
 
 
 @pytest.mark.parametrize(

@@ -22,10 +22,13 @@ class NoisyReader(Reader):
     """Each query has a true logit, to which low precision adds `noise`."""
 
     info = ReaderInfo("noisy", "0")
+    allows_low_precision = True
 
     def __init__(self, noise, cost=0.4):
         self.noise = noise
-        network = SimpleNamespace(low_precision="rough", low_precision_cost=cost, device=torch.device("cpu"))
+        network = SimpleNamespace(
+            low_precision="rough", low_precision_cost=cost, device=torch.device("cpu"), parameters=1
+        )
         self.reading = GuardedReading(network, self)
 
     def encode(self, queries):

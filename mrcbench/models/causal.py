@@ -1,0 +1,245 @@
+"""Likelihoods and greedy text from a causal language model, with shared beginnings computed once."""
+
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import torch
+from transformers import DynamicCache
+
+from mrcbench.models.network import Network
+from mrcbench.models.prefix_tree import PrefixTree, Tokens, common_length, common_lengths
+
+IsDone = Callable[[Sequence[int]], bool]
+_WINDOWS = ("sliding_window", "window_size", "attention_chunk_size", "original_max_position_embeddings")
+_UNRELATED_SHARE = 3
+"""Attention costs the square of a tree's size, so unrelated prompts fill only this fraction of the budget."""
+
+
+class Continuation(NamedTuple):
+    tokens: Tokens
+    first: int
+    """The index of the first token that is scored."""
+
+
+class CausalModel:
+    auto_class = "AutoModelForCausalLM"
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._parameters = inspect.signature(network.model.forward).parameters
+        config = network.config.get_text_config()
+        limits = [getattr(config, name, None) for name in _WINDOWS] + [network.max_length]
+        self._reach: int = min(filter(None, limits), default=10**9)
+        ends = network.model.generation_config.eos_token_id
+        self._ends = {*(ends if isinstance(ends, list) else [ends]), network.tokenizer.eos_token_id}
+
+    def continuations(self, prompt: str, endings: Sequence[str], is_chat: bool) -> list[Continuation]:
+        """Each ending tokenized as it is in the full text, and all scored from the same token on."""
+        gap = "" if prompt[-1].isspace() or is_chat else " "
+        alone, *whole = self._tokenize([prompt, *(prompt + gap + ending for ending in endings)], is_chat)
+        first = max(1, min(min(common_length(alone, tokens), len(tokens) - 1) for tokens in whole))
+        return [Continuation(tokens, first) for tokens in whole]
+
+    def prompt(self, text: str, is_chat: bool) -> Tokens:
+        return self._tokenize([text], is_chat)[0]
+
+    def _tokenize(self, texts: list[str], is_chat: bool) -> list[Tokens]:
+        return list(map(tuple, self._network.tokenizer(texts, add_special_tokens=not is_chat, verbose=False).input_ids))
+
+    @staticmethod
+    def length(continuation: Continuation) -> int:
+        return len(continuation.tokens)
+
+    @cached_property
+    def takes_trees(self) -> bool:
+        """Whether the model heeds a custom mask and positions, which is tried rather than assumed."""
+        config = self._network.config.get_text_config()
+        is_attention = set(getattr(config, "layer_types", None) or ()) <= {"full_attention", "sliding_attention"}
+        if not is_attention or "position_ids" not in self._parameters or getattr(config, "alibi", False):
+            return False
+        trial = [Continuation((11, 12, branch, *range(20, 27)), 1) for branch in (13, 14, 15)]
+        try:
+            with self._network.inference():
+                pairs = zip(self._in_trees(trial), self._in_rows(trial), strict=True)
+        except (RuntimeError, ValueError, TypeError, IndexError):
+            return False
+        tolerance = 1e-3 if self._network.model.dtype == torch.float32 else 0.5
+        return all(abs(tree - row) < tolerance for tree, row in pairs)
+
+    def likelihoods(self, continuations: Sequence[Continuation], low: bool) -> list[float]:
+        in_tree = {one: self.takes_trees and len(one.tokens) <= self._reach for one in continuations}
+        found: dict[Continuation, float] = {}
+        with self._network.inference(low):
+            for way, wanted in ((self._in_trees, True), (self._in_rows, False)):
+                some = [one for one in in_tree if in_tree[one] is wanted]
+                found.update(zip(some, way(some), strict=True))
+        return [found[one] for one in continuations]
+
+    def generate(self, prompts: Sequence[Tokens], max_tokens: int, is_done: IsDone) -> list[str]:
+        in_tree = {one: self.takes_trees and len(one) + max_tokens <= self._reach for one in prompts}
+        ordered = sorted(one for one in in_tree if in_tree[one])
+        shared = common_lengths(ordered)
+
+        def stops(tokens: Sequence[int]) -> bool:
+            return tokens[-1] in self._ends or len(tokens) >= max_tokens or is_done(tokens)
+
+        def group_size(start: int, budget: int) -> int:
+            # A step is bound by reading the weights, so decode several trees together.
+            room = min(self._reach, len(ordered[start]) + 3 * budget) - len(ordered[start]) - max_tokens
+            for end in range(start + 1, len(ordered)):
+                room -= len(ordered[end]) - shared[end] + max_tokens
+                if room < 0:
+                    return end - start
+            return len(ordered) - start
+
+        def decode(start: int, end: int) -> list[list[int]]:
+            return self._decode_trees(list(self._trees(ordered[start:end], shared[start:end])), stops)
+
+        written: dict[Tokens, list[int]] = {}
+        with self._network.inference():
+            for start, end, results in self._network.batcher.consume(len(ordered), group_size, decode):
+                written.update(zip(ordered[start:end], results, strict=True))
+            written |= {one: self._decode_alone(one, max_tokens, stops) for one in in_tree if not in_tree[one]}
+        return [self._network.tokenizer.decode(written[one], skip_special_tokens=True) for one in prompts]
+
+    def _tree_size(self, ordered: Sequence[Tokens], shared: Sequence[int], start: int, budget: int) -> int:
+        """How many sequences from `start` on go into one tree."""
+        size = len(ordered[start])
+        for end in range(start + 1, len(ordered)):
+            new = len(ordered[end]) - shared[end]
+            limit = len(ordered[start]) + budget if shared[end] >= new else budget // _UNRELATED_SHARE
+            size += new
+            if new and size > min(limit, self._reach):
+                return end - start
+        return len(ordered) - start
+
+    def _trees(self, ordered: Sequence[Tokens], shared: Sequence[int]) -> Iterator[PrefixTree]:
+        start = 0
+        while start < len(ordered):
+            end = start + self._tree_size(ordered, shared, start, self._network.tree_tokens)
+            yield PrefixTree(ordered[start:end], shared[start:end])
+            start = end
+
+    def _forward(
+        self,
+        tokens: list[int],
+        positions: list[int],
+        visible: torch.Tensor | None,
+        wanted: list[int],
+        cache: Any = None,
+    ) -> torch.Tensor:
+        """The logits after the `wanted` tokens of one row."""
+        network = self._network
+        ids, places, kept = (torch.tensor(some, device=network.device) for some in ([tokens], [positions], wanted))
+        inputs = {"input_ids": ids, "position_ids": places, "use_cache": cache is not None}
+        if visible is not None:
+            hidden = torch.full(
+                (), torch.finfo(network.model.dtype).min, dtype=network.model.dtype, device=network.device
+            )
+            inputs["attention_mask"] = torch.where(visible, 0, hidden)[None, None]
+        if cache is not None:
+            inputs["cache"] = cache
+        if "logits_to_keep" in self._parameters:
+            logits: torch.Tensor = network.model(**inputs, logits_to_keep=kept).logits[0]
+            return logits.float()
+        logits = network.model(**inputs).logits[0, kept]
+        return logits.float()
+
+    def _in_trees(self, continuations: Sequence[Continuation]) -> list[float]:
+        order = sorted(continuations, key=lambda one: one.tokens[:-1])
+        inputs = [one.tokens[:-1] for one in order]
+        shared = common_lengths(inputs)
+
+        def score(start: int, end: int) -> list[float]:
+            tree = PrefixTree(inputs[start:end], shared[start:end])
+            some = order[start:end]
+            nodes = [node for one, path in zip(some, tree.paths, strict=True) for node in path[one.first - 1 :]]
+            rows = {node: row for row, node in enumerate(dict.fromkeys(nodes))}
+            logits = self._forward(tree.tokens, tree.positions, tree.visible(self._network.device), list(rows))
+            targets = [token for one in some for token in one.tokens[one.first :]]
+            each = logits.log_softmax(-1)[[rows[node] for node in nodes], targets].cpu()
+            return [float(part.sum()) for part in each.split([len(one.tokens) - one.first for one in some])]
+
+        def size(start: int, _budget: int) -> int:
+            return self._tree_size(inputs, shared, start, self._network.tree_tokens)
+
+        scores = [value for _, _, values in self._network.batcher.consume(len(order), size, score) for value in values]
+        found = dict(zip(order, scores, strict=True))
+        return [found[one] for one in continuations]
+
+    def _in_rows(self, continuations: Sequence[Continuation]) -> list[float]:
+        network = self._network
+
+        def score(batch: list[int]) -> list[float]:
+            some = [continuations[index] for index in batch]
+            # Padding comes last, where a causal model cannot see it.
+            ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(one.tokens) for one in some], batch_first=True)
+            logits = network.model(input_ids=ids[:, :-1].to(network.device), use_cache=False).logits
+            parts = (row[one.first - 1 : len(one.tokens) - 1].float() for one, row in zip(some, logits, strict=True))
+            return [
+                float(part.log_softmax(-1)[range(len(part)), one.tokens[one.first :]].sum())
+                for one, part in zip(some, parts, strict=True)
+            ]
+
+        return network.batcher.map([len(one.tokens) for one in continuations], score)
+
+    def _decode_trees(self, trees: Sequence[PrefixTree], stops: IsDone) -> list[list[int]]:
+        """Join the trees' caches in one row, then add a token to every unfinished prompt at each step."""
+        device = self._network.device
+        caches = [DynamicCache() for _ in trees]
+        first_logits = [
+            self._forward(tree.tokens, tree.positions, tree.visible(device), [path[-1] for path in tree.paths], cache)
+            for tree, cache in zip(trees, caches, strict=True)
+        ]
+        cache = DynamicCache()
+        for index, layers in enumerate(zip(*(one.layers for one in caches), strict=True)):
+            keys, values = (
+                torch.cat([getattr(layer, part) for layer in layers], dim=-2) for part in ("keys", "values")
+            )
+            cache.update(keys, values, index)
+        del caches
+        paths = []
+        offset = 0
+        for tree in trees:
+            paths += [[offset + node for node in path] for path in tree.paths]
+            offset += len(tree.tokens)
+        visible = torch.zeros(len(paths), offset, dtype=torch.bool, device=device)
+        for row, path in enumerate(paths):
+            visible[row, path] = True
+        written: list[list[int]] = [[] for _ in paths]
+        active, logits = list(range(len(paths))), torch.cat(first_logits)
+        while True:
+            for row, token in zip(active, logits.argmax(-1).tolist(), strict=True):
+                written[row].append(token)
+            going = [place for place, row in enumerate(active) if not stops(written[row])]
+            if not going:
+                return written
+            active = [active[place] for place in going]
+            visible = torch.cat([visible[going], torch.eye(len(active), dtype=torch.bool, device=device)], dim=1)
+            positions = [len(paths[row]) + len(written[row]) - 1 for row in active]
+            logits = self._forward(
+                [written[row][-1] for row in active], positions, visible, list(range(len(active))), cache
+            )
+
+    def _decode_alone(self, prompt: Tokens, max_tokens: int, stops: IsDone) -> list[int]:
+        from transformers import GenerationConfig, StoppingCriteriaList
+
+        def criterion(ids: torch.Tensor, *_: object, **__: object) -> torch.Tensor:
+            return torch.tensor([stops(ids[0, len(prompt) :].tolist())], device=ids.device)
+
+        ids = torch.tensor([prompt], device=self._network.device)
+        # Spelled out, since a checkpoint's own defaults may sample or punish repetition.
+        greedy = GenerationConfig(
+            max_new_tokens=max_tokens,
+            do_sample=False,
+            repetition_penalty=1.0,
+            no_repeat_ngram_size=0,
+            num_beams=1,
+            pad_token_id=0,
+        )
+        output = self._network.model.generate(
+            ids, greedy, attention_mask=torch.ones_like(ids), stopping_criteria=StoppingCriteriaList([criterion])
+        )
+        return list(output[0, len(prompt) :].tolist())

@@ -1,0 +1,28 @@
+"""A transformers model that is already loaded, in the place of a checkpoint."""
+
+import hashlib
+from functools import cached_property
+from typing import Any
+
+from mrcbench.base.hashing import digest
+
+
+class InMemory:
+    def __init__(self, model: Any, tokenizer: Any) -> None:
+        self.model, self.tokenizer = model, tokenizer
+        inner = model.get_base_model() if hasattr(model, "peft_config") else model
+        self.source: str = inner.name_or_path or type(inner).__name__
+        self.config: dict[str, Any] = inner.config.to_dict() | {"architectures": [type(inner).__name__]}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        import torch
+
+        weights = hashlib.sha256()
+        for tensor in self.model.state_dict().values():
+            weights.update(tensor.detach().cpu().contiguous().flatten().view(torch.uint8).numpy())
+        # Its padding and truncation change with every call, and mrcbench sets its own.
+        words = self.tokenizer.get_vocab(), self.tokenizer.chat_template, self.tokenizer.tokenize("A Façade, 12.")
+        adapters = repr((getattr(self.model, "peft_config", None), getattr(self.model, "active_adapter", None)))
+        is_adapted = hasattr(self.model, "peft_config")
+        return digest(weights.hexdigest(), repr(self.config), words, is_adapted and adapters)

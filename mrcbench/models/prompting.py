@@ -1,0 +1,140 @@
+"""What a language model is shown: prompts, which a user can replace, and few-shot examples."""
+
+import re
+import string
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice, zip_longest
+from pathlib import Path
+from typing import Any
+
+from mrcbench.base.errors import InputError, unknown
+from mrcbench.base.hashing import digest
+from mrcbench.base.settings import changed
+from mrcbench.data.catalog import TASKS
+from mrcbench.data.examples import Answer, Example, Form
+from mrcbench.data.fetching import local_copy
+from mrcbench.data.files import read_toml
+from mrcbench.data.loading import load_task
+from mrcbench.data.tasks import Task
+from mrcbench.models.reader import Query
+from mrcbench.models.settings import ReaderSettings
+
+ABSTENTION = "unanswerable"
+_ITEM = "Passage: {passage}\n\nQuestion: {question}\n"
+_READ = "Read the passage and answer the question"
+_COPY = "Answer the question with a short phrase copied from the passage."
+# The passage comes before the question, so that questions about one passage share a beginning.
+PROMPTS = {
+    "system": "",
+    "span": f"{_COPY}\n\n{_ITEM}Answer:",
+    "span_or_abstain": f'{_COPY} If the passage does not answer it, say "{ABSTENTION}".\n\n{_ITEM}Answer:',
+    "choice": f"{_READ} with the letter of the right option.\n\n{_ITEM}{{options}}\nAnswer:",
+    "choice_text": f"{_ITEM}Answer:",
+    "yes_no": f"{_READ} with yes or no.\n\n{_ITEM}Answer:",
+}
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+Message = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Prompter:
+    system: str
+    template: str
+    by_text: bool
+    """Whether an option is answered with its text rather than its letter."""
+    shots: tuple[tuple[Query, Answer], ...] = ()
+
+    def messages(self, query: Query) -> list[Message]:
+        messages = [{"role": "system", "content": self.system}] if self.system else []
+        for shot, answer in self.shots:
+            messages.append({"role": "user", "content": self._filled(shot)})
+            messages.append({"role": "assistant", "content": self.spelled(shot, answer)})
+        return [*messages, {"role": "user", "content": self._filled(query)}]
+
+    def text(self, query: Query) -> str:
+        """The prompt for a model with no chat template."""
+        solved = (f"{self._filled(shot)} {self.spelled(shot, answer)}" for shot, answer in self.shots)
+        return "\n\n".join(filter(None, [self.system, *solved, self._filled(query)]))
+
+    def spelled(self, query: Query, answer: Answer) -> str:
+        """An answer as the model should give it."""
+        if isinstance(answer, bool):
+            return "yes" if answer else "no"
+        if isinstance(answer, int):
+            return query.options[answer] if self.by_text else string.ascii_uppercase[answer]
+        return answer or ABSTENTION
+
+    def _filled(self, query: Query) -> str:
+        if len(query.options) > len(string.ascii_uppercase) and not self.by_text:
+            raise InputError(f"{len(query.options)} options are too many for letters. Use --scoring text.")
+        question = query.question
+        if query.form is Form.YES_NO and question[-1].isalnum():
+            question += "?"
+        options = "\n".join(map("{}. {}".format, string.ascii_uppercase, query.options))
+        values = {"passage": query.context, "question": question, "options": options}
+        return _PLACEHOLDER.sub(lambda match: values[match[1]], self.template)
+
+
+def prompter_for(task: Task, settings: ReaderSettings) -> Prompter:
+    prompts = PROMPTS | (_read_prompts(Path(settings.prompts)) if settings.prompts else {})
+    by_text = task.form is Form.CHOICE and settings.scoring.startswith("text")
+    name = "choice_text" if by_text else "span_or_abstain" if task.has_unanswerable else task.form
+    shots = tuple(
+        (Query.of(example, task.has_unanswerable), example.gold[0] if example.gold else "")
+        for example in _shots(task, settings)
+    )
+    return Prompter(prompts["system"], prompts[name], by_text, shots)
+
+
+def described(settings: ReaderSettings, prompter: Prompter) -> dict[str, Any]:
+    """The settings for a signature, with the prompt's content in place of the files that it came from."""
+    kept = {name: value for name, value in changed(settings).items() if name not in ("prompts", "shots_from")}
+    shots = [(shot.key, answer) for shot, answer in prompter.shots]
+    return kept | {"prompt": digest(prompter.system, prompter.template, shots)[:12]}
+
+
+def _read_prompts(path: Path) -> dict[str, str]:
+    prompts = read_toml(path)
+    for name, prompt in prompts.items():
+        if name not in PROMPTS:
+            raise InputError(f"{path}: {unknown('prompt', name, PROMPTS)}")
+        needed = set(_PLACEHOLDER.findall(PROMPTS[name]))
+        allowed = needed | ({"options"} if name == "choice_text" else set())
+        if not isinstance(prompt, str) or not needed <= set(_PLACEHOLDER.findall(prompt)) <= allowed:
+            wanted = ", ".join(f"{{{placeholder}}}" for placeholder in sorted(needed)) or "none"
+            raise InputError(f"{path}: {name} must be text whose placeholders are {wanted}.")
+    return prompts
+
+
+def _shots(task: Task, settings: ReaderSettings) -> list[Example]:
+    if not settings.shots:
+        return []
+    source = load_task(settings.shots_from or _training_split(task))
+    if source.form is not task.form:
+        raise InputError(f"{source.name} holds {source.form} questions, so it has no examples for {task.name}.")
+    shots = list(islice(_in_turn(source, task), settings.shots))
+    if len(shots) < settings.shots:
+        raise InputError(f"{source.name} has only {len(shots)} usable passages that are not in {task.name}.")
+    return shots
+
+
+def _in_turn(source: Task, task: Task) -> Iterator[Example]:
+    """One question from each passage that the task lacks, in a fixed order, with the labels taking turns."""
+    seen = {example.context for example in task.examples}
+    by_label = defaultdict(list)
+    for example in sorted(source.examples, key=lambda example: example.key):
+        if example.context not in seen and (example.gold or task.has_unanswerable):
+            seen.add(example.context)
+            by_label[bool(example.gold) if task.form is Form.SPAN else example.gold[0]].append(example)
+    return filter(None, chain.from_iterable(zip_longest(*by_label.values())))
+
+
+def _training_split(task: Task) -> str:
+    name = task.name.partition(":")[0]
+    splits = TASKS[name].splits if name in TASKS else {}
+    training = [split for split in splits if split.startswith("train")]
+    if not training:
+        raise InputError(f"{task.name} has no training split to take examples from. Name one with --shots-from.")
+    return f"{name}:{next((split for split in training if local_copy(splits[split])), training[0])}"

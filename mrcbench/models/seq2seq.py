@@ -1,0 +1,73 @@
+"""Likelihoods and greedy text from a sequence-to-sequence model, with each prompt encoded once."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch.nn.utils.rnn import pad_sequence
+
+from mrcbench.models.causal import IsDone
+from mrcbench.models.network import Network
+from mrcbench.models.prefix_tree import Tokens
+from mrcbench.models.prompts import Prompt
+from mrcbench.models.writer import Writer
+
+
+class Target(NamedTuple):
+    prompt: Tokens
+    tokens: Tokens
+
+
+class Seq2SeqModel:
+    auto_class = Writer.auto_class
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._writer = Writer(network)
+
+    def prompt(self, text: str, is_chat: bool) -> Tokens:
+        return tuple(self._network.tokenizer(text, add_special_tokens=not is_chat, verbose=False).input_ids)
+
+    def continuations(self, prompt: str, endings: Sequence[str], is_chat: bool) -> list[Target]:
+        tokenizer, tokens = self._network.tokenizer, self.prompt(prompt, is_chat)
+        targets = tokenizer(text_target=list(endings), add_special_tokens=False, verbose=False).input_ids
+        return [Target(tokens, tuple(target or [tokenizer.eos_token_id])) for target in targets]
+
+    @staticmethod
+    def length(target: Target) -> int:
+        return len(target.prompt)
+
+    def generate(self, prompts: Sequence[Tokens], max_tokens: int, is_done: IsDone) -> list[str]:
+        return [best.text for (best,) in self._writer.write([Prompt(prompt, max_tokens) for prompt in prompts])]
+
+    def likelihoods(self, targets: Sequence[Target], low: bool) -> list[float]:
+        by_prompt: dict[Tokens, list[Target]] = {}
+        for target in dict.fromkeys(targets):
+            by_prompt.setdefault(target.prompt, []).append(target)
+        groups = list(by_prompt.values())
+        with self._network.inference(low):
+            lengths = [len(prompt) for prompt in by_prompt]
+            scored = self._network.batcher.map(lengths, lambda batch: self._score([groups[index] for index in batch]))
+        found = {target: value for some in scored for target, value in some.items()}
+        return [found[target] for target in targets]
+
+    def _score(self, groups: list[list[Target]]) -> list[dict[Target, float]]:
+        network = self._network
+        encoded, mask = self._writer.encode([list(group[0].prompt) for group in groups])
+        opening = self._writer.opening
+        # Targets that differ only in their last token, as letters do, share a row.
+        inputs = dict.fromkeys((index, one.tokens[:-1]) for index, group in enumerate(groups) for one in group)
+        rows = {key: row for row, key in enumerate(inputs)}
+        ids = pad_sequence([torch.tensor([*opening, *tokens]) for _, tokens in rows], batch_first=True)
+        owners = [index for index, _ in rows]
+        output = network.model(
+            encoder_outputs=(encoded[owners],),
+            attention_mask=mask[owners],
+            decoder_input_ids=ids.to(network.device),
+            use_cache=False,
+        )
+        each = output.logits[:, len(opening) - 1 :].float().log_softmax(-1)
+        return [
+            {one: float(each[rows[index, one.tokens[:-1]], range(len(one.tokens)), one.tokens].sum()) for one in group}
+            for index, group in enumerate(groups)
+        ]

@@ -1,0 +1,78 @@
+"""Language-model reading beside lm-evaluation-harness: the same model and prompts, in fp32.
+
+Needs `pip install ".[perf]"`.
+"""
+
+import click
+from lm_eval.api.instance import Instance
+from lm_eval.models.huggingface import HFLM
+
+import mrcbench
+from mrcbench.data.examples import Form
+from mrcbench.models.prompting import prompter_for
+from mrcbench.models.reader import Query
+from mrcbench.models.registry import open_reader
+from mrcbench.models.replies import parse_reply
+from mrcbench.models.settings import ReaderSettings, Runtime
+from perf.timing import show, timed
+
+WORKS = {
+    # The task, the scoring, whether the suite's attacks are included, and how many questions at --scale 1.
+    "RACE, option text": ("race", "text", False, 20),
+    "RACE, letters": ("race", "letters", False, 40),
+    "SQuAD, generation": ("squad", "letters", False, 40),
+    "BoolQ with its suite": ("boolq", "letters", True, 30),
+}
+
+
+def harness_answers(harness, prompter, queries):
+    """Its answers, and its likelihoods where they decide."""
+    prompts = list(map(prompter.text, queries))
+    if queries[0].form is Form.SPAN:
+        options = {"until": ["\n"], "max_gen_toks": 32, "do_sample": False}
+        replies = harness.generate_until([Instance("generate_until", {}, (prompt, options), 0) for prompt in prompts])
+        return [parse_reply(reply, query).answer for reply, query in zip(replies, queries, strict=True)], []
+    candidates = [range(len(query.options)) if query.options else (False, True) for query in queries]
+    requests = [
+        Instance("loglikelihood", {}, (prompt, " " + prompter.spelled(query, answer)), 0)
+        for prompt, query, some in zip(prompts, queries, candidates, strict=True)
+        for answer in some
+    ]
+    likelihoods = [value for value, _ in harness.loglikelihood(requests)]
+    remaining = iter(likelihoods)
+    return [max(some, key=lambda _: next(remaining)) for some in candidates], likelihoods
+
+
+@click.command()
+@click.option("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
+@click.option("--device", default="cpu")
+@click.option("--batch-size", default=4, help="The harness's.")
+@click.option("--scale", default=1)
+def main(model, device, batch_size, scale):
+    harness = HFLM(model, dtype="float32", device=device, batch_size=batch_size)
+    rows = []
+    for name, (task_name, scoring, is_attacked, count) in WORKS.items():
+        task = mrcbench.load_task(task_name)
+        examples = task.sample(count * scale)
+        for one in mrcbench.generate_attacks(tasks=task, limit=count * scale).sets if is_attacked else ():
+            examples += [variant.example for variant in one.variants]
+        queries = [Query.of(example, False) for example in examples]
+        settings = ReaderSettings(dtype="float32", scoring=scoring, chat_template=False)
+        reader = open_reader(model, settings, Runtime(device)).for_task(task)
+        head = reader.load().head
+        chunks, seconds = timed(list, reader.read(queries, {}))
+        ours = {key: prediction.answer for chunk in chunks for key, prediction in chunk.items()}
+        (theirs, likelihoods), their_seconds = timed(harness_answers, harness, prompter_for(task, settings), queries)
+        error = ""
+        if likelihoods:
+            inputs = [one for asked in head.encode(queries) for one in asked.inputs]
+            pairs = zip(head.model.likelihoods(inputs, low=False), likelihoods, strict=True)
+            error = f"up to {max(abs(one - other) for one, other in pairs):.0e}"
+        changed = sum(ours[query.key] != answer for query, answer in zip(queries, theirs, strict=True))
+        rates = len(queries) / seconds, len(queries) / their_seconds
+        rows.append([name, len(queries), *rates, their_seconds / seconds, changed, error])
+    show(rows, ["work", "questions", "a second", "harness", "ratio", "answers that differ", "largest likelihood gap"])
+
+
+if __name__ == "__main__":
+    main()
