@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import accumulate
+from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -44,7 +45,7 @@ class EditedText:
     """A text after its edits, and where the original's spans went."""
 
     def __init__(self, original: str, edits: Sequence[Edit]) -> None:
-        self._edits = edits = sorted(edits, key=lambda edit: (edit.start, edit.end))
+        self._edits = edits = sorted(edits, key=itemgetter(1, 2))
         pieces: list[str] = []
         position = 0
         for _, start, end, text in edits:

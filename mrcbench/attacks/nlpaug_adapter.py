@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from random import Random
-from typing import Any
+from typing import Any, ClassVar
 
 from mrcbench.attacks.attack import Job, Validity
 from mrcbench.attacks.edits import Edit
@@ -38,9 +38,7 @@ class Nlpaug(WordNoise):
     """Its arguments, as a JSON object."""
 
     def depends_on(self, job: Job) -> object:
-        from importlib.metadata import version
-
-        return version("nlpaug")
+        return _nlpaug_version()
 
     def alter(self, words: list[Word], example: Example, random: Random) -> Iterator[Edit]:
         for start, end, text in share_of(words, self.p_word, random):
@@ -50,23 +48,46 @@ class Nlpaug(WordNoise):
 
 
 @dataclass(frozen=True)
-class KeyboardTypo(Nlpaug):
+class LetterSlip(WordNoise):
+    """For an augmenter that is a table of replacements: looking one up is far quicker than calling it."""
+
+    validity = Validity.UNCHECKED
+    augmenter: ClassVar[str]
+    options: ClassVar[str] = "{}"
+
+    p_word: Share = 0.3
+
+    def depends_on(self, job: Job) -> object:
+        return _nlpaug_version()
+
+    def alter(self, words: list[Word], example: Example, random: Random) -> Iterator[Edit]:
+        table = _make(self.augmenter, self.options).model.model
+        for start, _, text in share_of(words, self.p_word, random):
+            if places := [place for place, letter in enumerate(text) if table.get(letter)]:
+                place = places[int(random.random() * len(places))]
+                slips = table[text[place]]
+                yield Edit("context", start + place, start + place + 1, slips[int(random.random() * len(slips))])
+
+
+class KeyboardTypo(LetterSlip):
     """Puts a neighbouring key's letter into content words of the passage, sparing the answer."""
 
     name = "keyboard-typo"
+    augmenter = "char.KeyboardAug"
+    options = '{"include_special_char": false, "include_numeric": false, "include_upper_case": false}'
 
-    augmenter: str = "char.KeyboardAug"
-    options: str = '{"aug_char_max":1,"include_special_char":false,"include_numeric":false,"include_upper_case":false}'
 
-
-@dataclass(frozen=True)
-class OcrNoise(Nlpaug):
+class OcrNoise(LetterSlip):
     """Puts a character that scanners confuse into content words of the passage, sparing the answer."""
 
     name = "ocr-noise"
+    augmenter = "char.OcrAug"
 
-    augmenter: str = "char.OcrAug"
-    options: str = '{"aug_char_max":1}'
+
+def _nlpaug_version() -> str:
+    from importlib.metadata import version
+
+    return version("nlpaug")
 
 
 @lru_cache(maxsize=1 << 18)
@@ -75,14 +96,14 @@ def _augmented(augmenter: str, options: str, word: str, draw: int) -> str:
 
     augment = _make(augmenter, options).augment
     seed = int(digest(word, draw)[:8], 16)
-    python_state, numpy_generator = global_random.getstate(), numpy.random.get_bit_generator()
+    python_state, numpy_state = global_random.getstate(), numpy.random.get_state()
     global_random.seed(seed)
-    numpy.random.set_bit_generator(numpy.random.SFC64(seed))
+    numpy.random.seed(seed)
     try:
         return "".join(augment(word)[:1]) or word
     finally:
         global_random.setstate(python_state)
-        numpy.random.set_bit_generator(numpy_generator)
+        numpy.random.set_state(numpy_state)
 
 
 @cache

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Annotated
 
 from msgspec import Meta
@@ -19,7 +20,7 @@ REFERS_TO_OTHERS = re.compile(
     r"|\b[A-E],? ?(?:and|or|nor|&|,) ?[A-E]\b"
 )
 _ASKS_FOR_THE_ODD_ONE = re.compile(
-    r"\b(?:not|except|false|wrong|incorrect|untrue|least|never|cannot)\b|n['’] ?t\b", re.I
+    r"\b(?:not|except|false|wrong|incorrect|untrue|least|never|cannot|nothing)\b|n['’] ?t\b", re.I
 )
 _ASKS_FOR_ANY_TRUTH = re.compile(
     r"\b(?:true|correct|right|infer\w*|learn\w*|know|conclu\w+|impl[yi]\w*|suggests?|tells? us|agree|statements?)\b"
@@ -28,7 +29,7 @@ _ASKS_FOR_ANY_TRUTH = re.compile(
 )
 _MARK = re.compile(r"\W*(?:[a-z]|[ivx]+|\d\))\W*", re.I)
 """What numbers an option, as in "(B)"."""
-_MOST_CANDIDATES = 6
+_MOST_CANDIDATES = 7
 _EVIDENCE_SENTENCES = 2
 _LONGEST_TEXT = 600
 
@@ -38,10 +39,11 @@ class OptionReplacement(Attack):
     validity = Validity.FILTERED
     forms = frozenset({Form.CHOICE})
     is_costly = True
+    version = 2
 
     checker: str = helpers.CHECKER
-    threshold: Annotated[float, Meta(ge=0, le=1)] = 0.5
-    """A candidate goes if the passage entails it, or it and the right option entail one another, this probably."""
+    threshold: Annotated[float, Meta(ge=0, le=1)] = 0.95
+    """How surely a candidate has to contradict the right option, and not follow from the passage."""
 
     def candidates(self, examples: Sequence[Example], job: Job) -> list[list[str]]:
         """New wrong options for each question, the most tempting first."""
@@ -56,13 +58,16 @@ class OptionReplacement(Attack):
 
     def _wrong_options(self, examples: Sequence[Example], job: Job) -> list[list[str]]:
         def is_wrong(batch: list[tuple[int, str]]) -> list[bool]:
-            pairs = []
-            for index, option in batch:
-                example = examples[index]
-                right, claim = right_option(example), with_option(example.question, option)
-                pairs += [(right, option), (option, right), (" ".join(closest_sentences(example, claim, 1)), claim)]
-            entailed = helpers.checker(self.checker, job).probabilities(pairs)
-            return [max(entailed[start : start + 3]) < self.threshold for start in range(0, len(pairs), 3)]
+            checker = helpers.checker(self.checker, job)
+            claims = [(examples[index], _claim(examples[index], option)) for index, option in batch]
+            against_right = [(_claim(example, right_option(example)), claim) for example, claim in claims]
+            excluded = [p >= self.threshold for p in checker.probabilities(against_right, "contradiction")]
+            against_passage = [
+                (" ".join(closest_sentences(example, claim, _EVIDENCE_SENTENCES + 1)), claim)
+                for example, claim in compress(claims, excluded)
+            ]
+            supported = iter(checker.probabilities(against_passage))
+            return [is_excluded and next(supported) <= 1 - self.threshold for is_excluded in excluded]
 
         candidates = list(map(_distinct, examples, self.candidates(examples, job)))
         return helpers.first_passing(candidates, [len(example.options) - 1 for example in examples], is_wrong)
@@ -79,6 +84,10 @@ class OptionReplacement(Attack):
 
 def right_option(example: Example) -> str:
     return example.options[int(example.gold[0])]
+
+
+def _claim(example: Example, option: str) -> str:
+    return " ".join(with_option(example.question, option).split())
 
 
 def closest_sentences(example: Example, text: str, count: int) -> list[str]:
@@ -98,13 +107,19 @@ def tempting_sentences(example: Example) -> list[str]:
 def _unsuitable(example: Example) -> str | None:
     if any(map(REFERS_TO_OTHERS.search, example.options)):
         return "an option refers to the others"
-    if _ASKS_FOR_THE_ODD_ONE.search(example.question):
+    question = example.question.replace("_", " _ ")
+    if _ASKS_FOR_THE_ODD_ONE.search(question):
         return "anything unrelated would be right"
-    if _ASKS_FOR_ANY_TRUTH.search(example.question):
+    if _ASKS_FOR_ANY_TRUTH.search(question) or _is_open_ended(question):
         return "anything from the passage would be right"
     if len(example.question) + len(right_option(example)) > _LONGEST_TEXT or not content_stems(right_option(example)):
         return "the right option cannot be compared"
     return None
+
+
+def _is_open_ended(question: str) -> bool:
+    """Whether only the options narrow it down, as in "Ann is _ ." or "Which of the following ...?"."""
+    return "following" in question.lower() or ("?" not in question and len(set(content_stems(question))) < 3)
 
 
 def _distinct(example: Example, candidates: list[str]) -> list[str]:

@@ -25,7 +25,7 @@ def published_metrics(cell: Cell) -> dict[str, float]:
         "variants": cell.rows,
         "original": cell.originals,
     }
-    metrics = {}
+    metrics: dict[str, float] = {}
     for name, rows in views.items():
         metrics |= {f"{name}_f1": _mean(rows), f"{name}_exact_match": 100 * fmean(row.exact for row in rows)}
     return metrics

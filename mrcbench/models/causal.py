@@ -143,8 +143,8 @@ class CausalModel:
             inputs["cache"] = cache
         if "logits_to_keep" in self._parameters:
             logits: torch.Tensor = network.model(**inputs, logits_to_keep=kept).logits[0]
-            return logits.float()
-        logits = network.model(**inputs).logits[0, kept]
+        else:
+            logits = network.model(**inputs).logits[0, kept]
         return logits.float()
 
     def _in_trees(self, continuations: Sequence[Continuation]) -> list[float]:

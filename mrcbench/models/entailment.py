@@ -18,12 +18,13 @@ class Entailment(ClassHead):
 
     def __init__(self, network: Network) -> None:
         super().__init__(network, ReaderSettings())
-        labels = {name.lower(): int(label) for label, name in network.config.id2label.items()}
-        if "entailment" not in labels:
-            raise InputError(f"{network.source} has no label named entailment. Choose an NLI model as the checker.")
-        self._label = labels["entailment"]
+        self._labels = {name.lower(): int(label) for label, name in network.config.id2label.items()}
 
-    def probabilities(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
-        """For each premise and hypothesis, the probability that the second follows from the first."""
+    def probabilities(self, pairs: Sequence[tuple[str, str]], relation: str = "entailment") -> list[float]:
+        """For each premise and hypothesis, the probability of the relation: entailment or contradiction."""
+        if relation not in self._labels:
+            raise InputError(
+                f"{self._network.source} has no label named {relation}. Choose an NLI model as the checker."
+            )
         encoded = self.encode([Query(Form.YES_NO, premise, hypothesis) for premise, hypothesis in pairs])
-        return [float(softmax(row)[self._label]) for row in self.logits(encoded, low=False)]
+        return [float(softmax(row)[self._labels[relation]]) for row in self.logits(encoded, low=False)]

@@ -4,10 +4,14 @@ On x86 CPUs torch multiplies fp32 matrices through MKL, and lays the weights out
 oneDNN, with the weights laid out once, does the same arithmetic at up to twice the rate.
 """
 
+import os
 from functools import cached_property
 
 import torch
 from torch import Tensor, nn
+
+# oneDNN keeps a kernel for each shape, and batches come in many. Its default of 1,024 pins a gigabyte of heap.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
 
 _TYPICAL_ROWS = 512
 _HEAD_OUTPUTS = 8
@@ -53,7 +57,7 @@ class Exact(nn.Module):
 
     @property
     def weight(self) -> Tensor:
-        return self.layer.weight  # type: ignore[no-any-return]
+        return self.layer.weight
 
     def forward(self, inputs: Tensor) -> Tensor:
         with torch.autocast(inputs.device.type, enabled=False):

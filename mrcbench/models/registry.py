@@ -142,7 +142,7 @@ def _entry(file: Path, where: str, task: str, given: object) -> Entry:
         # The file may have come with someone else's project.
         raise InputError(f"{where}: a file cannot allow remote code or name Python code. Use the command line.")
     if "prompts" in settings:
-        settings["prompts"] = str(file.parent / settings["prompts"])
+        settings["prompts"] = str(file.parent / str(settings["prompts"]))
     beside_file = file.parent / checkpoint
     is_folder = checkpoint.startswith(".") or beside_file.is_dir()
     return Entry(str(beside_file.absolute()) if is_folder else checkpoint, settings)

@@ -23,7 +23,22 @@ RULES = [name for name in ATTACKS.items if not ATTACKS[name].is_costly and not i
 SAMPLES = ["sample_span", "sample_choice", "sample_yes_no"]
 
 # If a hash changes, stored sets go stale: raise the attack's version, then put the new pair here.
-PINNED = {}
+PINNED = {
+    "charswap": (1, "eb2cb8b341"),
+    "addsent": (1, "c7a0fe049e"),
+    "addsent-diverse": (1, "81e2f09d41"),
+    "distractor-insertion": (1, "9df9ee226c"),
+    "word-delete": (2, "1a0f60b6fd"),
+    "word-swap": (1, "acec2b8c94"),
+    "word-substitute": (1, "eef41b9e25"),
+    "answer-char-insert": (1, "c981e21e1f"),
+    "answer-char-delete": (1, "6ed3d79420"),
+    "answer-char-swap": (1, "9ce1851585"),
+    "answer-char-substitute": (1, "edf3aadeba"),
+    "keyboard-typo": (1, "5d9fbb38f3"),
+    "ocr-noise": (1, "9c85e0fa42"),
+    "nlpaug": (1, "529060afbe"),
+}
 
 
 @pytest.fixture(params=RULES)

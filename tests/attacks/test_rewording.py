@@ -56,7 +56,9 @@ def scripted(monkeypatch):
             prompts.extend(prompt.text for prompt in some)
             return [[Written(text, True) for text in texts]] * len(some)
 
-        checker = SimpleNamespace(probabilities=lambda pairs: [float("sell" not in premise) for premise, _ in pairs])
+        checker = SimpleNamespace(
+            probabilities=lambda pairs, *_: [float("sell" not in premise) for premise, _ in pairs]
+        )
         monkeypatch.setattr(helpers, "fingerprints", lambda *sources: list(sources))
         monkeypatch.setattr(helpers, "writer", lambda *_: SimpleNamespace(write=write))
         monkeypatch.setattr(helpers, "checker", lambda *_: checker)
@@ -126,7 +128,7 @@ def test_real_models_reword_the_question_alone():
 @pytest.mark.parametrize("attack", ["distractor-extraction", "distractor-generation"])
 def test_real_models_replace_only_wrong_options(attack):
     one = attacked("sample_choice", attack, limit=8)
-    assert one.manifest.coverage >= 0.5
+    assert one.manifest.coverage >= 0.25
     for source, variant in one.variants:
         assert (variant.label, variant.options[source.label]) == (source.label, source.options[source.label])
         assert len({option.lower() for option in variant.options}) == 4
@@ -148,6 +150,6 @@ def test_options_that_are_right_or_ambiguous_are_never_used(scripted):
     ]
     one = attacked([example, *others], "distractor-generation", threshold=1)
     assert one.manifest.covered == 0  # This checker finds that everything follows.
-    helpers.checker().probabilities = lambda pairs: [0.0] * len(pairs)
+    helpers.checker().probabilities = lambda pairs, relation="": [float(relation == "contradiction")] * len(pairs)
     ((_, variant),) = attacked([example, *others], "distractor-generation").variants
     assert set(variant.options) - set(example.options) == {"a red boat"}
