@@ -10,8 +10,10 @@ from functools import cached_property
 import torch
 from torch import Tensor, nn
 
-# oneDNN keeps a kernel for each shape, and batches come in many. Its default of 1,024 pins a gigabyte of heap.
+# oneDNN and torch's wrapper each keep a kernel for every shape, and batches come in many shapes.
+# At the default of 1,024 kernels, those pin over a gigabyte of heap.
 os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
 
 _TYPICAL_ROWS = 512
 _HEAD_OUTPUTS = 8
