@@ -40,7 +40,7 @@ def evaluate(
 
     `model` is what --model takes, a transformers model and its tokenizer as a pair, or your own reader.
     """
-    setup = _Setup(model, reader_settings, device, Selection(**selection))
+    setup = _Setup(model, reader_settings, device, Selection(**selection), name)
     job = RunJob(name or setup.name, setup.selection, setup.plans, [one.info for one in setup.readers], cluster)
     job.claim(out, force)
     if save_predictions:
@@ -117,9 +117,16 @@ def _with_answered_attacks(plan: TaskPlan, file: PredictionsFile) -> TaskPlan:
 class _Setup:
     """The selected tasks that a model can answer, each with its reader."""
 
-    def __init__(self, model: object, settings: Mapping[str, Any] | None, device: str, selection: Selection) -> None:
+    def __init__(
+        self,
+        model: object,
+        settings: Mapping[str, Any] | None,
+        device: str,
+        selection: Selection,
+        name: str | None = None,
+    ) -> None:
         self.runtime, reader_settings = split_runtime(settings or {}, device)
-        system = Model(model, reader_settings, self.runtime)
+        system = Model(model, reader_settings, self.runtime, name)
         self.name, self.selection = system.name, selection
         self.plans = selection.plan(lambda task, form: system.reader_for(task, form) is not None)
         if not self.plans:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from mrcbench.base.cache import Shelf, commit
 from mrcbench.base.errors import InputError
-from mrcbench.base.progress import progress
+from mrcbench.base.progress import note, progress
 from mrcbench.models.reader import Calibration, Calibrations, Prediction, Query, Reader
 
 
@@ -25,6 +25,8 @@ class Predictor:
         """A prediction for each query's key."""
         distinct = {query.key: query for query in queries}
         known, calibrations = self._stored.get(distinct), self._calibrations.everything()
+        if known and self.info.is_volatile:
+            note(f"{description}: keeping {len(known):,} answers that {self.info.source} gave earlier in this run.")
         # A margin that widens on the way makes close calls of earlier answers, so look again after each pass.
         while pending := [query for key, query in distinct.items() if not _is_settled(known.get(key), calibrations)]:
             chunks = self.reader.read(pending, calibrations)

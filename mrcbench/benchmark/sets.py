@@ -11,6 +11,7 @@ from mrcbench.attacks.attack import Attack, Declined, Job, Outcome
 from mrcbench.attacks.edits import Change, EditError, apply_change
 from mrcbench.attacks.helpers import in_chunks
 from mrcbench.base.cache import Shelf
+from mrcbench.base.errors import InputError
 from mrcbench.base.hashing import digest
 from mrcbench.base.progress import note, progress
 from mrcbench.benchmark.set_files import AttackInfo, Manifest, encode_outcomes, read_set, set_path, write_set
@@ -104,11 +105,13 @@ def make_outcomes(attack: Attack, sources: Sequence[Example], job: Job) -> dict[
 
 def _chunks(attack: Attack, sources: list[Example], job: Job) -> Iterator[dict[str, Outcome]]:
     if attack.is_costly:
-        return team.spread(partial(_generate_chunk, attack, job), list(in_chunks(sources)))
+        return team.spread(partial(_generate_chunk, attack, job, attack.depends_on(job)), list(in_chunks(sources)))
     return attack.generate(sources, job)
 
 
-def _generate_chunk(attack: Attack, job: Job, sources: list[Example]) -> dict[str, Outcome]:
+def _generate_chunk(attack: Attack, job: Job, depends_on: object, sources: list[Example]) -> dict[str, Outcome]:
+    if not team.is_leader() and attack.depends_on(job) != depends_on:
+        raise InputError(f"The processes hold different copies of the models of {attack.name}. Give all the same ones.")
     return {key: outcome for chunk in attack.generate(sources, job) for key, outcome in chunk.items()}
 
 

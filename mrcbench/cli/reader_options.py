@@ -49,5 +49,6 @@ reader_options = together(
     _setting("--concurrency", "Endpoints: requests at a time (8).", type=int),
     _setting("--timeout", "Endpoints: seconds to wait for a reply (120).", type=float),
     _setting("--retries", "Endpoints: further tries of a failed request (4).", type=int),
+    _setting("--accept-empty", "Endpoints: count an empty reply as unparsed, not as failed.", is_flag=True),
     _setting("--request", "Endpoints: further fields of each request. null removes one.", metavar="JSON"),
 )

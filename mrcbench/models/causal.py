@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import torch
-from transformers import DynamicCache
+from transformers import DynamicCache, GenerationConfig, StoppingCriteriaList
 
 from mrcbench.models.network import Network
 from mrcbench.models.prefix_tree import PrefixTree, Tokens, common_length, common_lengths
@@ -176,8 +176,16 @@ class CausalModel:
             some = [continuations[index] for index in batch]
             # Padding comes last, where a causal model cannot see it.
             ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(one.tokens) for one in some], batch_first=True)
-            logits = network.model(input_ids=ids[:, :-1].to(network.device), use_cache=False).logits
-            parts = (row[one.first - 1 : len(one.tokens) - 1].float() for one, row in zip(some, logits, strict=True))
+            skipped = min(one.first for one in some) - 1
+            kept = ids.shape[1] - 1 - skipped
+            options = {"logits_to_keep": kept} if "logits_to_keep" in self._parameters else {}
+            logits = network.model(input_ids=ids[:, :-1].to(network.device), use_cache=False, **options).logits[
+                :, -kept:
+            ]
+            parts = (
+                row[one.first - 1 - skipped : len(one.tokens) - 1 - skipped].float()
+                for one, row in zip(some, logits, strict=True)
+            )
             return [
                 float(part.log_softmax(-1)[range(len(part)), one.tokens[one.first :]].sum())
                 for one, part in zip(some, parts, strict=True)
@@ -211,7 +219,7 @@ class CausalModel:
         written: list[list[int]] = [[] for _ in paths]
         active, logits = list(range(len(paths))), torch.cat(first_logits)
         while True:
-            for row, token in zip(active, logits.argmax(-1).tolist(), strict=True):
+            for row, token in zip(active, self._network.checked(logits).argmax(-1).tolist(), strict=True):
                 written[row].append(token)
             going = [place for place, row in enumerate(active) if not stops(written[row])]
             if not going:
@@ -224,22 +232,21 @@ class CausalModel:
             )
 
     def _decode_alone(self, prompt: Tokens, max_tokens: int, stops: IsDone) -> list[int]:
-        from transformers import GenerationConfig, StoppingCriteriaList
-
         def criterion(ids: torch.Tensor, *_: object, **__: object) -> torch.Tensor:
             return torch.tensor([stops(ids[0, len(prompt) :].tolist())], device=ids.device)
 
+        model = self._network.model
         ids = torch.tensor([prompt], device=self._network.device)
-        # Spelled out, since a checkpoint's own defaults may sample or punish repetition.
-        greedy = GenerationConfig(
-            max_new_tokens=max_tokens,
-            do_sample=False,
-            repetition_penalty=1.0,
-            no_repeat_ngram_size=0,
-            num_beams=1,
-            pad_token_id=0,
-        )
-        output = self._network.model.generate(
-            ids, greedy, attention_mask=torch.ones_like(ids), stopping_criteria=StoppingCriteriaList([criterion])
-        )
+        # A checkpoint's own defaults may sample, punish repetition or suppress tokens.
+        defaults, model.generation_config = model.generation_config, GenerationConfig(pad_token_id=0)
+        try:
+            output = model.generate(
+                ids,
+                attention_mask=torch.ones_like(ids),
+                max_new_tokens=max_tokens,
+                logits_processor=[lambda _, logits: self._network.checked(logits)],
+                stopping_criteria=StoppingCriteriaList([criterion]),
+            )
+        finally:
+            model.generation_config = defaults
         return list(output[0, len(prompt) :].tolist())

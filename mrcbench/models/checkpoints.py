@@ -44,6 +44,10 @@ class Checkpoint:
             raise InputError(
                 f"{self.source} is not a language model's adapter with a named base. Merge it and save that."
             )
+        if adapter.get("num_virtual_tokens"):
+            raise InputError(
+                f"{self.source} is a prompt-tuning adapter. Only those that merge, such as LoRA, are supported."
+            )
         return Checkpoint(str(adapter["base_model_name_or_path"]))
 
     @cached_property

@@ -135,12 +135,11 @@ class EndpointReader(Reader):
             raise InputError(f"Give your server's address with --base-url, or set {self.runtime.api_key_env}.")
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError(f"{self.runtime.api_key_env} holds characters that no key has. Set it again.")
-        return openai.OpenAI(
-            api_key=self._key or "none",
-            base_url=self._address,
-            timeout=self.runtime.timeout,
-            max_retries=self.runtime.retries,
-        )
+        limits = {"timeout": self.runtime.timeout, "max_retries": self.runtime.retries}
+        try:
+            return openai.OpenAI(api_key=self._key or "none", base_url=self._address, **limits)  # type: ignore[arg-type]
+        except Exception as error:  # Its HTTP library's, which has no stable name.
+            raise InputError(f"Cannot use the endpoint's address ({type(error).__name__}). Check --base-url.") from None
 
     def _ask(self, client: Any, query: Query) -> Prediction:
         import openai
@@ -176,12 +175,13 @@ class EndpointReader(Reader):
                 )
             except (msgspec.MsgspecError, UnicodeDecodeError):
                 continue
-            for choice in completion.choices[:1]:
+            for choice in (one for one in completion.choices[:1] if one.finish_reason not in ("abort", "error")):
                 text = choice.message.content or ""
                 # With a reason, saying nothing is the model's doing. Without one, it is the server's.
-                if text.strip() or choice.message.refusal or choice.finish_reason in ("length", "content_filter"):
+                has_reason = choice.message.refusal or choice.finish_reason in ("length", "content_filter")
+                if text.strip() or has_reason or self.runtime.accept_empty:
                     return text, completion.usage or _Tokens()
-        raise _RequestError("the reply was empty, or not a chat completion")
+        raise _RequestError("the reply was broken off, or empty; if the model means that, add --accept-empty")
 
     def _without_key(self, text: str) -> str:
         return text.replace(self._key, "[key]") if self._key else text

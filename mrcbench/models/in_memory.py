@@ -4,13 +4,16 @@ import hashlib
 from functools import cached_property
 from typing import Any
 
+from mrcbench.base.errors import InputError
 from mrcbench.base.hashing import digest
 
 
 class InMemory:
     def __init__(self, model: Any, tokenizer: Any) -> None:
         self.model, self.tokenizer = model, tokenizer
-        inner = model.get_base_model() if hasattr(model, "peft_config") else model
+        if getattr(getattr(model, "active_peft_config", None), "is_prompt_learning", False):
+            raise InputError("Prompt-tuning adapters are not supported. Wrap the model in a function of a query.")
+        inner = model.get_base_model() if hasattr(model, "get_base_model") else model
         self.source: str = inner.name_or_path or type(inner).__name__
         self.config: dict[str, Any] = inner.config.to_dict() | {"architectures": [type(inner).__name__]}
 
@@ -25,4 +28,10 @@ class InMemory:
         words = self.tokenizer.get_vocab(), self.tokenizer.chat_template, self.tokenizer.tokenize("A Façade, 12.")
         adapters = repr((getattr(self.model, "peft_config", None), getattr(self.model, "active_adapter", None)))
         is_adapted = hasattr(self.model, "peft_config")
-        return digest(weights.hexdigest(), repr(self.config), words, is_adapted and adapters)
+        return digest(
+            weights.hexdigest(),
+            repr(self.config),
+            repr(getattr(self.model, "generation_config", None)),
+            words,
+            is_adapted and adapters,
+        )

@@ -95,8 +95,8 @@ class LanguageHead:
         from jinja2 import TemplateError
 
         try:
-            # Templates that can open a reasoning block, or that stamp today's date, are told not to.
-            return str(
+            # Templates that would open a reasoning block, or stamp today's date, are told not to.
+            text = str(
                 self._network.tokenizer.apply_chat_template(
                     self._prompter.messages(query),
                     tokenize=False,
@@ -109,6 +109,7 @@ class LanguageHead:
             raise InputError(
                 f"The chat template of {self._network.source} refuses the prompt: {first_line(error)}"
             ) from None
+        return f"{text}\n</think>\n\n" if text.rstrip().endswith("<think>") else text
 
     def decide(self, encoded: Sequence[Asked], low: bool) -> list[Prediction]:
         inputs = [one for asked in encoded for one in asked.inputs]

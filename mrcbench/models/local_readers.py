@@ -86,11 +86,14 @@ class LocalReader(Reader):
         return reading
 
     def read(self, queries: Sequence[Query], calibrations: Calibrations) -> Iterator[dict[str, Prediction]]:
+        self._leaders_weights = self._weights.fingerprint
         return self.load().read(queries, calibrations, self._read_chunk)
 
     def _read_chunk(self, job: tuple[list[Query], Calibration | None]) -> tuple[list[Prediction], Calibration | None]:
         """What another process is sent: it loads its own copy of the model."""
         chunk, calibration = job
+        if self._weights.fingerprint != self._leaders_weights:
+            raise InputError(f"The processes hold different copies of {self._weights.source}. Give all the same one.")
         return self.load().decide(chunk, self.load().head.encode(chunk), calibration)
 
     def unload(self) -> None:

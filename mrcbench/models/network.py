@@ -1,6 +1,7 @@
 """A checkpoint loaded on a device, with its tokenizer."""
 
 import copy
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -74,6 +75,17 @@ class Network:
         limits = [limit for limit in (positions, self.tokenizer.model_max_length) if limit and 0 < limit < _NO_LIMIT]
         return int(min(limits)) if limits else None
 
+    def broken(self) -> InputError:
+        return InputError(
+            f"{self.source} gives logits that are not numbers. "
+            "Try --dtype float32; if that fails too, its weights are broken."
+        )
+
+    def checked(self, logits: torch.Tensor) -> torch.Tensor:
+        if logits.isnan().any():
+            raise self.broken()
+        return logits
+
     @contextmanager
     def inference(self, low: bool = False) -> Iterator[None]:
         # A model that is too large to copy is still the user's, and may be in training.
@@ -105,7 +117,7 @@ def _load(checkpoint: Checkpoint, auto_class: str, settings: ReaderSettings, dev
     options = {"trust_remote_code": settings.trust_remote_code}
     folder, base = checkpoint.folder, (checkpoint.base or checkpoint).folder
     try:
-        with _quietly():
+        with _quietly(), warnings.catch_warnings():
             has_tokenizer = any(folder.glob("tokenizer*"))
             tokenizer = transformers.AutoTokenizer.from_pretrained(folder if has_tokenizer else base, **options)
             model, loading = getattr(transformers, auto_class).from_pretrained(
@@ -115,6 +127,7 @@ def _load(checkpoint: Checkpoint, auto_class: str, settings: ReaderSettings, dev
                 from peft import PeftModel
 
                 model = model.float() if _is_scored_as_fp32(model, settings) else model
+                warnings.filterwarnings("error", ".*missing adapter keys")
                 model = PeftModel.from_pretrained(model, str(folder)).merge_and_unload()
     except Exception as error:  # Errors from weights, tokenizers and configurations have no common base.
         if "trust_remote_code" in str(error):

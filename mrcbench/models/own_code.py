@@ -32,7 +32,18 @@ class OwnReader(Reader):
     @property
     def info(self) -> ReaderInfo:
         is_volatile = not self._settings.model_version
-        return ReaderInfo(self._name, digest(self._name), changed(self._settings), is_volatile=is_volatile)
+        return ReaderInfo(
+            self._name, digest(self._name, self._code()), changed(self._settings), is_volatile=is_volatile
+        )
+
+    def _code(self) -> object:
+        """Tells two lambdas apart, and a function from its repaired self. It cannot see state or what is called."""
+        code = getattr(getattr(self._given, "predict", self._given), "__code__", None)
+        return code and (
+            code.co_code.hex(),
+            code.co_names,
+            [repr(one) for one in code.co_consts if isinstance(one, str | int | float)],
+        )
 
     def read(self, queries: Sequence[Query], calibrations: Calibrations) -> Iterator[dict[str, Prediction]]:
         for start in range(0, len(queries), _BATCH):
@@ -43,9 +54,11 @@ class OwnReader(Reader):
             yield {query.key: self._prediction(query, result) for query, result in zip(some, results, strict=True)}
 
     def _prediction(self, query: Query, result: object) -> Prediction:
-        given, confidence = result if isinstance(result, tuple) and len(result) == 2 else (result, None)
+        given, confidence = result, None
+        if isinstance(result, tuple) and len(result) == 2 and hasattr(result[1], "__float__"):
+            given, confidence = result[0], float(result[1])
         answer = checked_answer(f"{self._name}, asked {query.question!r:.60}", query, given)
-        return Prediction(answer, None if confidence is None else float(confidence))
+        return Prediction(answer, confidence)
 
 
 def import_reader(path: str, settings: ReaderSettings, runtime: Runtime) -> Reader:

@@ -12,7 +12,6 @@ from typing import Any, Protocol
 
 from msgspec.structs import replace
 
-from mrcbench.base.errors import InputError
 from mrcbench.models import team
 from mrcbench.models.batching import chunks_of, prefetched
 from mrcbench.models.network import Network
@@ -92,10 +91,7 @@ class GuardedReading:
     def _exact(self, encoded: Sequence[Any]) -> list[Prediction]:
         predictions = self.head.decide(encoded, low=False)
         if any(math.isnan(prediction.lead or 0) for prediction in predictions):
-            raise InputError(
-                f"{self.network.source} gives logits that are not numbers. "
-                "Try --dtype float32; if that fails too, its weights are broken."
-            )
+            raise self.network.broken()
         return predictions
 
     def _calibrate(self, encoded: Sequence[Any]) -> tuple[list[Prediction], Calibration]:

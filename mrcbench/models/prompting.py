@@ -91,6 +91,8 @@ def prompter_for(task: Task, settings: ReaderSettings) -> Prompter:
 def described(settings: ReaderSettings, prompter: Prompter) -> dict[str, Any]:
     """The settings for a signature, with the prompt's content in place of the files that it came from."""
     kept = {name: value for name, value in changed(settings).items() if name not in ("prompts", "shots_from")}
+    if settings.request:
+        kept["request"] = digest(settings.request)[:12]  # Some gateways take credentials in the body.
     shots = [(shot.key, answer) for shot, answer in prompter.shots]
     return kept | {"prompt": digest(prompter.system, prompter.template, shots)[:12]}
 

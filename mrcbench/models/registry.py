@@ -53,14 +53,14 @@ _BUILT_IN: dict[str, Entries] = {
 class Model:
     """The readers behind one name, made as tasks call for them."""
 
-    def __init__(self, model: object, settings: Mapping[str, Any], runtime: Runtime) -> None:
+    def __init__(self, model: object, settings: Mapping[str, Any], runtime: Runtime, name: str | None = None) -> None:
         """`model` is a name, a folder, a reader, a user's object, or a transformers model and its tokenizer."""
         self._object = None if isinstance(model, str | os.PathLike) else model
         if isinstance(model, tuple) and len(model) == 2:
             self._object = InMemory(*model)
         elif hasattr(model, "save_pretrained"):
             raise InputError("Give a transformers model together with its tokenizer: evaluate((model, tokenizer)).")
-        self.name = str(model) if self._object is None else _name_of(self._object)
+        self.name = str(model) if self._object is None else name or _name_of(self._object)
         registered = registered_models().get(self.name) if self._object is None else None
         self._entries = registered or {ANY_TASK: Entry(self.name)}
         self._settings = settings

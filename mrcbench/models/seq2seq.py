@@ -24,6 +24,10 @@ class Seq2SeqModel:
     def __init__(self, network: Network) -> None:
         self._network = network
         self._writer = Writer(network)
+        # Targets begin as they did in training: BART's with <s>, T5's with nothing.
+        whole, bare = (network.tokenizer(text_target="a", add_special_tokens=flag).input_ids for flag in (True, False))
+        start, *forced = self._writer.opening
+        self._opening = (start, *(forced or whole[: whole.index(bare[0])]))
 
     def prompt(self, text: str, is_chat: bool) -> Tokens:
         return tuple(self._network.tokenizer(text, add_special_tokens=not is_chat, verbose=False).input_ids)
@@ -54,7 +58,7 @@ class Seq2SeqModel:
     def _score(self, groups: list[list[Target]]) -> list[dict[Target, float]]:
         network = self._network
         encoded, mask = self._writer.encode([list(group[0].prompt) for group in groups])
-        opening = self._writer.opening
+        opening = self._opening
         # Targets that differ only in their last token, as letters do, share a row.
         inputs = dict.fromkeys((index, one.tokens[:-1]) for index, group in enumerate(groups) for one in group)
         rows = {key: row for row, key in enumerate(inputs)}

@@ -62,8 +62,9 @@ class Runtime:
     base_url: str | None = None
     api_key_env: str = "OPENAI_API_KEY"
     concurrency: Annotated[int, Meta(ge=1, le=1000)] = 8
-    timeout: Annotated[float, Meta(gt=0)] = 120.0
+    timeout: Annotated[float, Meta(gt=0, le=86_400)] = 120.0
     retries: Count = 4
+    accept_empty: bool = False
 
 
 def split_runtime(settings: Mapping[str, Any], device: str) -> tuple[Runtime, dict[str, Any]]:

@@ -81,7 +81,7 @@ class Writer:
         def states(batch: list[int]) -> list[torch.Tensor]:
             some = {"input_ids": [ids[index] for index in batch]}
             inputs = network.tokenizer.pad(some, padding_side="right", return_tensors="pt").to(network.device)
-            return list(network.model.get_encoder()(**inputs).last_hidden_state)
+            return list(network.model.get_encoder()(**inputs).last_hidden_state.to(network.device))
 
         lengths = list(map(len, ids))
         encoded = pad_sequence(network.batcher.map(lengths, states), batch_first=True)
@@ -105,7 +105,7 @@ class Writer:
             )
             cache = output.cache
             parents, children = [], []
-            for parent, child in self._branch(rows, output.logits[:, -1].float()):
+            for parent, child in self._branch(rows, network.checked(output.logits[:, -1].float())):
                 is_finished = child.tokens[-1] in self._ends
                 if is_finished or len(child.tokens) - len(self.opening) >= prompts[child.prompt].max_tokens:
                     text = network.tokenizer.decode(child.tokens, skip_special_tokens=True).strip()

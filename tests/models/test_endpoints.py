@@ -98,6 +98,7 @@ FAULTS = {
     "429": lambda: (429, {}, {}),
     "hang": lambda: time.sleep(3) or completion("Yes"),
     "empty": lambda: completion(""),
+    "aborted": lambda: completion("Ye", "abort"),
     "null": lambda: completion(None),
     "no choices": lambda: (200, {}, {"choices": []}),
 }
@@ -112,6 +113,11 @@ def test_a_failed_request_is_not_scored_and_is_all_that_is_asked_again(endpoint,
     assert not failed.stdout and not Path("run").exists()
     assert json.loads(endpoint.eval("--dry-run").stdout)["requests"] == 2
     assert cell(endpoint.eval(*options))["metrics"]["yes_accuracy"] == 100 and len(endpoint.requests) == 2
+
+
+def test_a_model_that_says_nothing_can_be_scored_on_request(endpoint):
+    endpoint.respond = lambda *_: completion("")
+    assert cell(endpoint.eval("--accept-empty"))["unparsed"] == 20
 
 
 def test_a_refusal_of_the_key_stops_at_once(endpoint):

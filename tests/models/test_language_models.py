@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 import torch
 import transformers
+from safetensors.torch import load_file, save_file
 
 import mrcbench
 from mrcbench import InputError, load_task
@@ -13,6 +14,7 @@ from mrcbench.models.replies import parse_reply
 from mrcbench.models.settings import ReaderSettings
 from tests.helpers import answers, read, reader_of, span_example
 from tests.tiny_models import FLAN, SMOL
+from tests.tiny_models import tokenizer as tokenizer_of
 
 CAUSAL = ["llama", "mistral", "gpt2", "bloom", "mamba"]
 
@@ -192,6 +194,26 @@ def test_an_adapter_a_model_in_memory_and_a_device_map(tiny):
     tokenizer.save_pretrained("merged")
     assert confidences("adapter") == in_memory == pytest.approx(confidences("merged", device_map="auto"), abs=2e-4)
     assert confidences(base) != in_memory
+    file = "adapter/adapter_model.safetensors"
+    save_file({f"other.{name}": weight.clone() for name, weight in load_file(file).items()}, file)
+    with pytest.raises(InputError, match="missing adapter keys"):
+        confidences("adapter")
+
+
+def test_a_template_that_opens_a_reasoning_block_has_it_closed(tiny):
+    examples = load_task("sample_choice").examples[:1]
+    head = head_of(reader_of(tiny("causal", "llama")), examples)
+    head._network.tokenizer.chat_template = "{{ messages[-1].content }}<think>\n"
+    tokens, _ = head.encode([Query.of(examples[0], False)])[0].inputs[0]
+    assert head._network.tokenizer.decode(tokens).endswith("</think>\n\nA")
+
+
+@pytest.mark.parametrize("task", ["sample_span", "sample_choice"])
+def test_broken_weights_are_not_scored(tiny, task):
+    model = transformers.AutoModelForCausalLM.from_pretrained(tiny("causal", "llama"))
+    model.model.norm.weight.data.fill_(torch.nan)
+    with pytest.raises(InputError, match="not numbers"):
+        mrcbench.evaluate((model, tokenizer_of(SMOL)), tasks=task, attacks="clean", limit=2)
 
 
 SPAN = Query.of(span_example("None of the Paris staff left."), True)
@@ -206,6 +228,23 @@ REPLIES = [
     ),
     *((SPAN, reply, "") for reply in ("Unanswerable.", "The passage does not say.", "N/A", "Answer: no answer")),
     (SPAN, "None", "None"),
+    (SPAN, "Paris\n\nThe answer is taken from the first sentence.", "Paris"),
+    (SPAN, "The answer is **Paris**.", "Paris"),
+    (SPAN, "Based on the passage:\n\nParis", "Paris"),
+    (SPAN, "Paris (the passage does not mention the year)", "Paris"),
+    (SPAN, "Unanswerable. The answer is not in the passage.", ""),
+    (SPAN, "There is no information about this in the passage.", ""),
+    (CHOICE, "The answer is D.\n\nIf it were sunny the answer would be A.", 3),
+    (CHOICE, "**B**\n\nThis answer is based on the passage.", 1),
+    (CHOICE, "Let us see.\n(A) is not supported.\nSo B.", 1),
+    (CHOICE, "The answer to the question is B since it was wet.", 1),
+    (CHOICE, "The best option is B.", 1),
+    (CHOICE, "The answer is A. Wait. Final answer: C", 2),
+    (CHOICE, "The answer is A. No, the answer is C.", None),
+    (CHOICE, "A. This is wrong\nB. This is correct", None),
+    (YES_NO, "Yes. The answer is in the second sentence.", True),
+    (YES_NO, "No doubt, yes.", True),
+    (YES_NO, "Based on the passage, yes, it is.", True),
     *((SPAN, reply, None) for reply in ("", "<think>Paris, or")),
     *(
         (CHOICE, reply, 1)

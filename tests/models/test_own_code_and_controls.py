@@ -41,6 +41,12 @@ def test_an_object_with_predict_is_asked_again_unless_it_has_a_version():
         mrcbench.evaluate(oracle, tasks="sample_span")
 
 
+def test_two_functions_never_share_answers():
+    options = {"tasks": "sample_yes_no", "attacks": "clean", "reader_settings": {"model_version": "1"}}
+    runs = [mrcbench.evaluate(model, **options) for model in (lambda query: True, lambda query: False)]
+    assert [run.tasks[0].clean[0].answer for run in runs] == [True, False]
+
+
 @pytest.mark.parametrize(("model", "message"), [(lambda query: 7, "must be an option's index"), (3, "not a reader")])
 def test_a_bad_reader_is_explained(model, message):
     with pytest.raises(InputError, match=message):
