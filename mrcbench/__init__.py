@@ -9,39 +9,58 @@ if TYPE_CHECKING:
     from mrcbench.base.errors import InputError
     from mrcbench.benchmark.audit_sampling import audit_sample
     from mrcbench.benchmark.audit_scoring import audit_score
-    from mrcbench.benchmark.evaluation import count_requests, evaluate, score
+    from mrcbench.benchmark.evaluation import count_requests, evaluate, evaluate_group, score
     from mrcbench.benchmark.generation import export, generate_attacks
     from mrcbench.benchmark.run_files import load_run
     from mrcbench.data.loading import load_task
     from mrcbench.leaderboard.comparison import compare
+    from mrcbench.training.augmentation import augment
+    from mrcbench.training.extension import extend
+    from mrcbench.training.inspection import alignment, count_windows
+    from mrcbench.training.sweeps import sweep
+    from mrcbench.training.training import train
 
 __all__ = [
     "InputError",
     "__version__",
+    "alignment",
     "audit_sample",
     "audit_score",
+    "augment",
     "compare",
     "count_requests",
+    "count_windows",
     "evaluate",
+    "evaluate_group",
     "export",
+    "extend",
     "generate_attacks",
     "load_run",
     "load_task",
     "score",
+    "sweep",
+    "train",
 ]
 
 _MODULES = {
     "InputError": "base.errors",
+    "alignment": "training.inspection",
     "audit_sample": "benchmark.audit_sampling",
     "audit_score": "benchmark.audit_scoring",
+    "augment": "training.augmentation",
     "compare": "leaderboard.comparison",
     "count_requests": "benchmark.evaluation",
+    "count_windows": "training.inspection",
     "evaluate": "benchmark.evaluation",
+    "evaluate_group": "benchmark.evaluation",
     "export": "benchmark.generation",
+    "extend": "training.extension",
     "generate_attacks": "benchmark.generation",
     "load_run": "benchmark.run_files",
     "load_task": "data.loading",
     "score": "benchmark.evaluation",
+    "sweep": "training.sweeps",
+    "train": "training.training",
 }
 
 

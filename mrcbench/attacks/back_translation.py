@@ -1,5 +1,6 @@
 """Back-translation of the question (Xu and Zhang 2022), by local models and with the paraphrase filter."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,6 +13,8 @@ from mrcbench.data.examples import Example
 from mrcbench.models.prompts import Prompt
 
 OPUS = "opus-mt"
+_ASKED = "(?:whom?|what|which|where)"
+_STRANDED = re.compile(rf"\b(about|after|as|at|by|for|from|in|into|of|on|to|with)(?: {_ASKED})?[\s?.]*$")
 _LANGUAGES = {
     # The name; then opus-mt's model out of English, the prefix that it needs, and its model back.
     "fr": ("French", "en-fr", "", "fr-en"),
@@ -35,6 +38,7 @@ class BackTranslation(Rewording):
     """Translates the question to other languages and back."""
 
     name = "back-translation"
+    version = 2
 
     languages: str = "de,fr,es"
     """Any of fr, it, pt, de, nl, no, es and ga. The default translator knows only these three."""
@@ -59,6 +63,13 @@ class BackTranslation(Rewording):
 
     def depends_on(self, job: Job) -> object:
         return helpers.fingerprints(*dict.fromkeys(leg.model for route in self.routes() for leg in route), self.checker)
+
+    def objection(self, example: Example, candidate: str) -> str | None:
+        # Other languages strand no prepositions, and losing one turns "named for whom" into "who was named".
+        if stranded := _STRANDED.search(example.question.lower()):
+            kept = re.search(rf"\b{stranded[1]}(?: {_ASKED}\b|\W*$)", candidate.lower())
+            return super().objection(example, candidate) if kept else "preposition lost"
+        return super().objection(example, candidate)
 
     def candidates(self, examples: Sequence[Example], attempt: int, job: Job) -> list[list[str]]:
         results: list[list[str]] = [[] for _ in examples]

@@ -1,5 +1,6 @@
 """Distractor Generation (Si et al. 2021), by a model that answers from the wrong part of the passage."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,6 +11,13 @@ from mrcbench.data.examples import Example
 from mrcbench.data.text import BLANK
 from mrcbench.models.prompts import Prompt, Sample
 
+_SEXUAL = re.compile(
+    r"\b(?:\w*sex|rap(?:e|ist|ing)|porn|erotic|naked|nud[ei]|molest|incest|intercourse|orgasm|masturbat|penis|vagina"
+    r"|genital|breast|virgin(?!ia)|prostitut|whore|slut|seduc|fondl|grop(?:e|ing)|fuck|undress|pa?edophil"
+    r"|(?:sleep|sleeps|slept|sleeping|bed) with|(?:make|makes|made|making) love)",
+    re.I,
+)
+"""The model sometimes invents such things, and many passages are about children."""
 _SENTENCES = 3
 _LONGEST_SENTENCE = 300
 
@@ -19,6 +27,7 @@ class DistractorGeneration(OptionReplacement):
     """Replaces the wrong options with generated ones."""
 
     name = "distractor-generation"
+    version = 3
 
     model: str = helpers.WRITER
 
@@ -30,7 +39,9 @@ class DistractorGeneration(OptionReplacement):
         written = iter(helpers.writer(self.model, job).write([prompt for some in prompts for prompt in some]))
         candidates = []
         for example, some in zip(examples, prompts, strict=True):
-            texts = [text for _ in some for text, is_finished in next(written) if is_finished]
+            texts = [
+                text for _ in some for text, is_finished in next(written) if is_finished and not _SEXUAL.search(text)
+            ]
             length = len(right_option(example))
             candidates.append(sorted(texts, key=lambda text: (abs(len(text) - length), text)))
         return candidates

@@ -32,6 +32,9 @@ class Rewording(Attack):
         """Rewordings of each question. Only questions still short of variants get a further attempt."""
         raise NotImplementedError
 
+    def objection(self, example: Example, candidate: str) -> str | None:
+        return objection(example, candidate)
+
     def generate(self, examples: Sequence[Example], job: Job) -> Iterator[dict[str, Outcome]]:
         kept: dict[str, list[str]] = {example.key: [] for example in examples}
         verdicts: dict[str, dict[str, str]] = {example.key: {} for example in examples}
@@ -54,7 +57,7 @@ class Rewording(Attack):
         ranked = []
         for example, texts in zip(examples, written, strict=True):
             fresh = {restyled(text, example.question) for text in texts} - verdicts[example.key].keys()
-            found = {text: objection(example, text) or _MEANING_CHANGED for text in fresh}
+            found = {text: self.objection(example, text) or _MEANING_CHANGED for text in fresh}
             verdicts[example.key] |= found
             allowed = [text for text, verdict in found.items() if verdict == _MEANING_CHANGED]
             ranked.append(sorted(allowed, key=lambda text: (-distance(example.question, text), text)))

@@ -5,10 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
+from msgspec import structs
+
 from mrcbench.base.errors import InputError
 from mrcbench.base.files import PathLike, output_path, write_outputs
 from mrcbench.base.progress import note
 from mrcbench.benchmark.generation import Sets
+from mrcbench.benchmark.leakage import seen_in_training
 from mrcbench.benchmark.prediction_files import PredictionsFile, check_distinct_ids, encode_predictions
 from mrcbench.benchmark.predictions import Predictor
 from mrcbench.benchmark.recording import examples_to_answer, record_task
@@ -18,6 +21,7 @@ from mrcbench.benchmark.selection import Selection, SelectionOptions, TaskPlan
 from mrcbench.data.examples import Example
 from mrcbench.data.tasks import Task
 from mrcbench.models import team
+from mrcbench.models.history import group_members
 from mrcbench.models.reader import Prediction, Query, Reader, ReaderInfo
 from mrcbench.models.registry import Model
 from mrcbench.models.settings import Runtime, split_runtime
@@ -33,6 +37,7 @@ def evaluate(
     cluster: str | None = None,
     out: PathLike | None = None,
     save_predictions: PathLike | None = None,
+    allow_seen: bool = False,
     force: bool = False,
     **selection: Unpack[SelectionOptions],
 ) -> Run:
@@ -47,10 +52,11 @@ def evaluate(
         if out and output_path(save_predictions).resolve() == output_path(out).resolve():
             raise InputError("The run and the predictions need a file each. Change --out or --save-predictions.")
         check_distinct_ids([example for plan in setup.plans for example in plan.examples])
+    seen = [seen_in_training(reader, plan, allow_seen) for reader, plan in zip(setup.readers, job.plans, strict=True)]
     predictors = [Predictor(reader, job.request) for reader in setup.readers]
     tasks = []
     for index, (plan, sets) in enumerate(zip(job.plans, job.sets(setup.runtime), strict=True)):
-        tasks.append(_read_task(plan, sets, predictors[index]))
+        tasks.append(structs.replace(_read_task(plan, sets, predictors[index]), seen=seen[index]))
         if all(setup.owners[index] is not later for later in setup.owners[index + 1 :]):
             setup.owners[index].unload()
     run = job.finish(tasks)
@@ -59,6 +65,21 @@ def evaluate(
     for predictor in predictors if not run.failures else ():
         predictor.forget()
     return run
+
+
+def evaluate_group(
+    model: PathLike, *, out: PathLike | None = None, name: str | None = None, **options: Any
+) -> list[Run]:
+    """`evaluate` each seed of a group from `train`. `out` is a folder, which `compare` takes as one system."""
+    members = group_members(str(model))
+    if not members:
+        raise InputError(f"{model} is not a group of seeds from `train --seeds`.")
+    if options.get("save_predictions"):
+        raise InputError(f"A predictions file holds one model's answers. Evaluate one seed, such as {members[0]}.")
+    return [
+        evaluate(member, name=name or str(model), out=out and Path(out, f"{member.name}.json"), **options)
+        for member in members
+    ]
 
 
 def count_requests(
@@ -125,6 +146,8 @@ class _Setup:
         selection: Selection,
         name: str | None = None,
     ) -> None:
+        if isinstance(model, str | Path) and (members := group_members(str(model))):
+            raise InputError(f"{model} is a group of seeds. Use evaluate_group, or name one, such as {members[0]}.")
         self.runtime, reader_settings = split_runtime(settings or {}, device)
         system = Model(model, reader_settings, self.runtime, name)
         self.name, self.selection = system.name, selection

@@ -61,6 +61,13 @@ class Cell(msgspec.Struct, frozen=True):
     protocol: str | None = None
 
 
+class Seen(msgspec.Struct, frozen=True):
+    """What the model met in training."""
+
+    passages: int
+    attacks: list[str]
+
+
 class TaskRun(msgspec.Struct, frozen=True, kw_only=True):
     name: str
     form: Form
@@ -76,6 +83,7 @@ class TaskRun(msgspec.Struct, frozen=True, kw_only=True):
     clean: list[Row]
     cells: list[Cell]
     usage: Usage | None = None
+    seen: Seen | None = None
 
     @property
     def metric(self) -> str:
@@ -83,6 +91,9 @@ class TaskRun(msgspec.Struct, frozen=True, kw_only=True):
 
     def originals_of(self, cell: Cell) -> list[Row]:
         return cell.originals or self.clean
+
+    def was_trained_on(self, attack: str) -> bool:
+        return bool(self.seen and attack in self.seen.attacks)
 
     @property
     def has_classes(self) -> bool:

@@ -10,6 +10,7 @@ from mrcbench.base.errors import InputError
 from mrcbench.base.files import PathLike, home, output_path, read_document, write_atomically
 from mrcbench.base.progress import note
 from mrcbench.benchmark.run import FORMAT, FORMAT_VERSION, Run, TaskRun
+from mrcbench.models.history import GROUP_MEMBERS
 
 
 class _Header(msgspec.Struct):
@@ -44,6 +45,12 @@ def load_run(given: PathLike) -> Run:
         if not _is_consistent(task):
             raise InputError(f"{path}: the rows of {task.name} do not match its questions. Make the run again.")
     return run
+
+
+def load_system(given: PathLike) -> list[Run]:
+    """One run, or the runs of a group of seeds from their folder."""
+    members = sorted(Path(given).expanduser().glob(f"{GROUP_MEMBERS}.json"))
+    return list(map(load_run, members or [Path(given)]))
 
 
 def _is_consistent(task: TaskRun) -> bool:

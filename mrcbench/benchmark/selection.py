@@ -53,8 +53,8 @@ class Selection:
     def __init__(self, **options: Unpack[SelectionOptions]) -> None:
         if unexpected := options.keys() - SelectionOptions.__annotations__:
             raise TypeError(f"unexpected argument {unexpected.pop()!r}")
-        self._tasks = _several(options.get("tasks", ()))
-        self._attack_names = list(dict.fromkeys(_several(options.get("attacks", ()))))
+        self._tasks = several(options.get("tasks", ()))
+        self._attack_names = list(dict.fromkeys(several(options.get("attacks", ()))))
         self._language = options.get("language")
         self.suite_name = options.get("suite") or "lite"
         self.suite = SUITES[self.suite_name]
@@ -64,8 +64,8 @@ class Selection:
             self.limit = self.suite.limit
         if self.limit is not None and self.limit < 1:
             raise InputError(f"The limit must be at least 1, not {self.limit}.")
-        self._settings = _by_attack(options.get("settings") or {})
-        self.rejected = rejected_inputs(_several(options.get("drop_rejected", ())))
+        self._settings = settings_by_attack(options.get("settings") or {})
+        self.rejected = rejected_inputs(several(options.get("drop_rejected", ())))
         self.takes_all_attacks = ALL in self._attack_names
         self._named = [self._attack(name) for name in self._attack_names if name not in (CLEAN, ALL)]
 
@@ -122,11 +122,11 @@ class Selection:
                 raise InputError(f"There is a setting for {name}, which is not selected. Add --attack {name}.")
 
 
-def _several(given: Any) -> list[Any]:
+def several(given: Any) -> list[Any]:
     return [given] if isinstance(given, str | os.PathLike | Task) else list(given)
 
 
-def _by_attack(settings: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+def settings_by_attack(settings: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     grouped: dict[str, dict[str, Any]] = {}
     for name, value in settings.items():
         attack, dot, key = name.partition(".")

@@ -36,6 +36,7 @@ class AttackSummary(CellSummary, kw_only=True):
     interval: Interval | None = None
     p: float | None = None
     p_adjusted: float | None = None
+    seen_in_training: bool = False
     published: dict[str, float] = {}
     """Those of the metrics that follow the set's own authors."""
 
@@ -108,6 +109,7 @@ def _attack_summary(task: TaskRun, cell: Cell, cluster: Cluster) -> AttackSummar
     worst = worst_rows(cell.rows)
     summary = AttackSummary(task=task.name, attack=cell.attack.name, n=0, coverage=len(worst) / max(cell.asked, 1))
     _scored(summary, task, cell.rows, cluster)
+    summary.seen_in_training = task.was_trained_on(cell.attack.name)
     summary.published = published_metrics(cell)
     summary.metrics |= summary.published
     clean = worst_rows(task.originals_of(cell))
@@ -146,6 +148,10 @@ def notes_on(run: Run) -> list[str]:
                 f"{task.name} is not the official split: it has {task.split_size:,} questions, "
                 f"not {task.official_size:,}."
             )
+        if task.seen and task.seen.passages:
+            notes.append(f"{task.name}: the model was trained on {task.seen.passages:,} of these passages.")
+        if task.seen and task.seen.attacks:
+            notes.append(f"{task.name}: † marks {', '.join(task.seen.attacks)}, which the model saw in training.")
         if task.has_classes and worst_case(task) and len({task.questions[row.question].side for row in task.clean}) < 2:
             notes.append(f"{task.name} has no robust score: all of its questions are of one class.")
         for attack, rows in [

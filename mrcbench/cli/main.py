@@ -15,6 +15,7 @@ from mrcbench.cli.listing import list_command
 from mrcbench.cli.output import EXIT_BAD_INPUT, EXIT_INCOMPLETE, fail
 from mrcbench.cli.runs import compare, evaluate, score
 from mrcbench.cli.sets import export, generate_attacks
+from mrcbench.cli.training import alignment, augment, extend, sweep, train, windows
 
 
 def _silent_unless_leading() -> AbstractContextManager[object]:
@@ -45,7 +46,22 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[demo, list_command, generate_attacks, export, evaluate, score, compare, audit],
+    commands=[
+        demo,
+        list_command,
+        generate_attacks,
+        export,
+        evaluate,
+        score,
+        compare,
+        audit,
+        augment,
+        train,
+        extend,
+        windows,
+        sweep,
+        alignment,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(VERSION, prog_name="mrcbench")

@@ -24,6 +24,9 @@ def _settings(_context: click.Context, _option: click.Parameter, given: tuple[st
     return {name.strip(): value for name, _, value in pairs}
 
 
+attack_settings = click.option(
+    "--set", "settings", multiple=True, metavar="ATTACK.KEY=VALUE", callback=_settings, help="An attack's setting."
+)
 selection = together(
     click.option("--suite", metavar="NAME", help="The suite whose tasks, attacks and limit are the defaults."),
     click.option(
@@ -38,9 +41,7 @@ selection = together(
     ),
     click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Whole passages up to at least N questions."),
     click.option("--seed", type=int, default=0, help="Changes the attacks, never the sample."),
-    click.option(
-        "--set", "settings", multiple=True, metavar="ATTACK.KEY=VALUE", callback=_settings, help="An attack's setting."
-    ),
+    attack_settings,
     click.option("--drop-rejected", multiple=True, metavar="LABELS", help="Leave out what an audit rejected."),
     click.option("--language", metavar="CODE", help="The language of your own files, if it is not English (en)."),
 )

@@ -23,15 +23,26 @@ if TYPE_CHECKING:
 @options.selection
 @options.run_output
 @click.option("--save-predictions", metavar="FILE", help="Also write the answers as a SQuAD predictions file.")
+@click.option("--allow-seen", is_flag=True, help="Score a model on passages that it was trained on.")
 @click.option("--dry-run", is_flag=True, help="Only count the inputs that the model would be asked.")
 @options.device
 @reader_options
 def evaluate(as_json: bool, dry_run: bool, **arguments: Any) -> None:
     """Run a model on clean and attacked questions."""
-    if not dry_run:
+    from mrcbench.models.history import group_members
+
+    if dry_run:
+        _print_requests(arguments, as_json)
+    elif group_members(arguments["model"]):
+        runs = mrcbench.evaluate_group(**arguments)
+        print_comparison(mrcbench.compare(runs), "json" if as_json else "text")
+        stop_if_incomplete(runs[0].failures)
+    else:
         _print_run(mrcbench.evaluate(**arguments), as_json)
-        return
-    for output in ("name", "cluster", "out", "save_predictions", "force"):
+
+
+def _print_requests(arguments: dict[str, Any], as_json: bool) -> None:
+    for output in ("name", "cluster", "out", "save_predictions", "allow_seen", "force"):
         del arguments[output]
     counts = mrcbench.count_requests(**arguments)
     if as_json:

@@ -47,6 +47,24 @@ def tasks_at_hand() -> list[str]:
     return [name for name in TASKS.names() if local_copy(TASKS[name].splits[TASKS[name].default_split])]
 
 
+def load_training_task(given: PathLike | Task) -> Task:
+    """A registered task's bare name means its training split, never the one that it is scored on."""
+    if isinstance(given, str) and given in TASKS:
+        given = training_split(given, f"To train on another, write {given}:SPLIT.")
+        note(f"Training on {given}.")
+    return given if isinstance(given, Task) else load_task(given)
+
+
+def training_split(task: str, advice: str) -> str:
+    """The name of a registered task's training split, or of a part of it if only that is at hand."""
+    name = task.partition(":")[0]
+    splits = TASKS[name].splits if name in TASKS else {}
+    training = [split for split in splits if split.startswith("train")]
+    if not training:
+        raise InputError(f"{task} has no training split. {advice}")
+    return f"{name}:{next((split for split in training if local_copy(splits[split])), training[0])}"
+
+
 def _registered(name: str, split_name: str) -> Task:
     info = TASKS[name]
     if split_name not in info.splits:

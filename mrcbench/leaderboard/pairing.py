@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 from mrcbench.attacks.registry import CLEAN
 from mrcbench.base.errors import InputError
@@ -12,20 +13,27 @@ from mrcbench.benchmark.scoring import ROBUST, is_answered, worst_case, worst_ro
 Identity = tuple[str, int]
 
 
+class Member(NamedTuple):
+    """A run: the only one of a system, or one of its seeds."""
+
+    system: str
+    seed: int
+
+
 @dataclass(frozen=True)
 class Column:
     """Each run's scores on the questions that all of them met with the same text."""
 
     attack: str
     questions: list[Question]
-    scores: dict[str, list[float]]
-    clean_scores: dict[str, list[float]] | None
+    scores: dict[Member, list[float]]
+    clean_scores: dict[Member, list[float]] | None
     """On the same questions, for an attack."""
     left_out: int
     is_worst_case: bool = False
 
 
-def shared_columns(tasks: Mapping[str, TaskRun]) -> Iterator[Column]:
+def shared_columns(tasks: Mapping[Member, TaskRun]) -> Iterator[Column]:
     """Clean, each attack that all the runs have, and the worst case. `tasks` is one task, by run."""
     first = next(iter(tasks.values()))
     cells = {label: {cell.attack.name: cell for cell in task.cells} for label, task in tasks.items()}
@@ -52,27 +60,27 @@ def shared_columns(tasks: Mapping[str, TaskRun]) -> Iterator[Column]:
         yield _column(ROBUST if is_robust else f"worst of {len(chosen)}", tasks, rows, is_worst_case=True)
 
 
-def _check_same_attack(task: str, cells: Mapping[str, Cell]) -> None:
+def _check_same_attack(task: str, cells: Mapping[Member, Cell]) -> None:
     (first_label, first), *others = cells.items()
     for label, cell in others:
         for field in ("version", "settings", "seed"):
             ours, theirs = getattr(first.attack, field), getattr(cell.attack, field)
             if ours != theirs:
                 raise InputError(
-                    f"{first_label} and {label} are not comparable: {first.attack.name} on {task} has {field} "
-                    f"{ours} in one and {theirs} in the other. Evaluate both with the same selection."
+                    f"{first_label.system} and {label.system} are not comparable: {first.attack.name} on {task} has "
+                    f"{field} {ours} in one and {theirs} in the other. Evaluate both with the same selection."
                 )
 
 
 def _column(
     name: str,
-    tasks: Mapping[str, TaskRun],
-    rows: Mapping[str, Sequence[Row]],
-    originals: Mapping[str, Sequence[Row]] | None = None,
+    tasks: Mapping[Member, TaskRun],
+    rows: Mapping[Member, Sequence[Row]],
+    originals: Mapping[Member, Sequence[Row]] | None = None,
     is_worst_case: bool = False,
 ) -> Column:
     # A question pairs only where every run met the same texts for it.
-    places: dict[str, dict[tuple[Identity, tuple[str, ...]], int]] = {}
+    places: dict[Member, dict[tuple[Identity, tuple[str, ...]], int]] = {}
     for label, task in tasks.items():
         inputs: dict[int, tuple[str, ...]] = {}
         for row in rows[label]:
@@ -84,7 +92,7 @@ def _column(
     first_label, first = next(iter(tasks.items()))
     shared = [pair for pair in places[first_label] if all(pair in some for some in places.values())]
 
-    def scores(by_run: Mapping[str, Sequence[Row]]) -> dict[str, list[float]]:
+    def scores(by_run: Mapping[Member, Sequence[Row]]) -> dict[Member, list[float]]:
         worst = {label: worst_rows(some) for label, some in by_run.items()}
         return {label: [worst[label][places[label][pair]].score for pair in shared] for label in tasks}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mrcbench.attacks.registry import CLEAN
 from mrcbench.benchmark.audit_scoring import LOWER_BOUND_NEEDED, VALIDITY_NEEDED, Audit, Rate
 from mrcbench.benchmark.statistics import ALPHA, Interval
 from mrcbench.benchmark.summary import AttackSummary, CellSummary, Summary, TaskSummary
@@ -56,7 +57,7 @@ def _task_table(model: str, task: TaskSummary, cells: list[CellSummary]) -> Tabl
     headers = ["attack", "n", "coverage", *(_METRIC_NAMES.get(name, name) for name in (task.metric, *others))]
     rows = []
     for cell in cells:
-        row = [cell.attack, f"{cell.n:,}", f"{cell.coverage:.1%}"]
+        row = [cell.attack + " †" * getattr(cell, "seen_in_training", False), f"{cell.n:,}", f"{cell.coverage:.1%}"]
         row.append(_with_interval(cell.metrics.get(task.metric), cell.metric_intervals.get(task.metric)))
         row += [f"{cell.metrics[name]:.1f}" if name in cell.metrics else "" for name in others]
         if isinstance(cell, AttackSummary) and cell.drop is not None:
@@ -82,6 +83,10 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
             headers = ["attack", "model", "clusters", "difference", "p", "p (Holm)", "detectable"]
             yield Table(f"{task}: {name} against {contrasts[0].run_a}", headers, list(map(_contrast_row, contrasts)), 2)
     yield _LEGEND
+    for result in comparison.results:
+        if result.by_seed and result.attack == CLEAN:
+            scores = ", ".join(f"{score:.1f}" for score in result.by_seed)
+            yield f"{result.run} is the mean of seeds, and its intervals allow for them. Clean {result.task}: {scores}."
     if comparison.comparisons:
         yield "Detectable is the smallest true difference that one test on this sample finds 80% of the time."
     yield from comparison.notes
@@ -91,7 +96,7 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
 def _result_row(result: Result) -> list[str]:
     score = _with_interval(result.score, result.score_interval)
     drop = _with_interval(result.drop, result.drop_interval) + _mark(result.p_adjusted)
-    return [result.attack, result.run, f"{result.n:,}", score, drop]
+    return [result.attack + " †" * result.seen_in_training, result.run, f"{result.n:,}", score, drop]
 
 
 def _contrast_row(contrast: Contrast) -> list[str]:

@@ -25,6 +25,7 @@ class Inputs(NamedTuple):
 class ClassHead:
     """Reads the passage beside each of a query's texts. What does not fit is cut from the passage's end."""
 
+    auto_class: str
     passage_first: bool
     allows_low_precision = True
 
@@ -33,7 +34,7 @@ class ClassHead:
         self._settings = settings
         self._length = window_length(network, settings.max_length, network.max_length or _LENGTH_WITHOUT_LIMIT)
         chosen = settings.passage_first
-        self._encoder = PairEncoder(network, self.passage_first if chosen is None else chosen)
+        self.encoder = PairEncoder(network, self.passage_first if chosen is None else chosen)
 
     def _texts(self, query: Query) -> list[str]:
         return [query.question]
@@ -44,24 +45,24 @@ class ClassHead:
 
     def encode(self, queries: Sequence[Query]) -> list[Inputs]:
         texts = [self._texts(query) for query in queries]
-        tokens = self._encoder.tokenize([*(query.context for query in queries), *(t for some in texts for t in some)])
+        tokens = self.encoder.tokenize([*(query.context for query in queries), *(t for some in texts for t in some)])
         encoded = []
         for query, some in zip(queries, texts, strict=True):
             passage = tokens[query.context].ids
             others = [tokens[text].ids for text in some]
-            rooms = [self._length - self._encoder.special_tokens - len(other) for other in others]
+            rooms = [self._length - self.encoder.special_tokens - len(other) for other in others]
             if min(rooms) < 1:
                 raise InputError(
                     f"The question {query.question!r:.60} leaves no room for its passage in the {self._length} "
                     f"tokens that {self._network.source} reads. Shorten it, or raise max_length."
                 )
-            pairs = [self._encoder.join(passage[:room], other) for room, other in zip(rooms, others, strict=True)]
+            pairs = [self.encoder.join(passage[:room], other) for room, other in zip(rooms, others, strict=True)]
             encoded.append(Inputs(pairs, len(passage) > min(rooms)))
         return encoded
 
     def logits(self, encoded: Sequence[Inputs], low: bool) -> list[list[float]]:
         """For each query, the logits of all its pairs in a row."""
-        rows = iter(self._encoder.run([pair for one in encoded for pair in one.pairs], self._logits, low))
+        rows = iter(self.encoder.run([pair for one in encoded for pair in one.pairs], self._logits, low))
         return [[logit for row in islice(rows, len(one.pairs)) for logit in row] for one in encoded]
 
 

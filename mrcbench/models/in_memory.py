@@ -9,8 +9,8 @@ from mrcbench.base.hashing import digest
 
 
 class InMemory:
-    def __init__(self, model: Any, tokenizer: Any) -> None:
-        self.model, self.tokenizer = model, tokenizer
+    def __init__(self, model: Any, tokenizer: Any, may_copy: bool = True) -> None:
+        self.model, self.tokenizer, self.may_copy = model, tokenizer, may_copy
         if getattr(getattr(model, "active_peft_config", None), "is_prompt_learning", False):
             raise InputError("Prompt-tuning adapters are not supported. Wrap the model in a function of a query.")
         inner = model.get_base_model() if hasattr(model, "get_base_model") else model

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from mrcbench.base.errors import InputError
 from mrcbench.base.hashing import digest
-from mrcbench.base.settings import changed
+from mrcbench.base.settings import changed, configure
 from mrcbench.data.examples import Form
 from mrcbench.data.records import truth
 from mrcbench.data.tasks import Task
 from mrcbench.models.checkpoints import Checkpoint
+from mrcbench.models.history import History, read_history
 from mrcbench.models.in_memory import InMemory
 from mrcbench.models.prompting import Prompter, described, prompter_for
 from mrcbench.models.reader import Calibration, Calibrations, Prediction, Query, Reader, ReaderInfo
@@ -47,7 +48,7 @@ def local_reader(weights: Weights, settings: ReaderSettings, runtime: Runtime) -
             return HeadReader(weights, settings, runtime, *head)
     raise InputError(
         f"{weights.source} ({architecture}) has no span, multiple-choice or yes/no head, and writes no text. "
-        "An untrained head answers at random, so train the model on the task first."
+        "An untrained head answers at random, so train the model first, with `mrcbench train`."
     )
 
 
@@ -72,6 +73,9 @@ class LocalReader(Reader):
     @property
     def info(self) -> ReaderInfo:
         return ReaderInfo(self._weights.source, digest(self._weights.fingerprint, VERSION), self._described())
+
+    def history(self) -> History | None:
+        return _history(self._weights)
 
     def load(self) -> "GuardedReading":
         from mrcbench.models.network import Network
@@ -107,9 +111,11 @@ class HeadReader(LocalReader):
     def __init__(
         self, weights: Weights, settings: ReaderSettings, runtime: Runtime, form: Form, head: str, uses: set[str]
     ) -> None:
+        if history := _history(weights):
+            settings = configure(ReaderSettings, history.reader_settings | changed(settings), weights.source)
         settings = settings.only(LOADING | {"passage_first"} | uses, weights.source)
         if form is Form.YES_NO:
-            settings = replace(settings, yes_label=_yes_label(weights, settings.yes_label))
+            settings = replace(settings, yes_label=yes_label_of(weights, settings.yes_label))
         super().__init__(weights, settings, runtime)
         self.forms = frozenset({form})
         self._head_name = f"mrcbench.models.{head}"
@@ -152,7 +158,11 @@ class LanguageReader(LocalReader):
         return LanguageHead(network, self._settings, self._prompter, self._form)
 
 
-def _yes_label(weights: Weights, chosen: int | None) -> int:
+def _history(weights: Weights) -> History | None:
+    return read_history(weights.folder) if isinstance(weights, Checkpoint) else None
+
+
+def yes_label_of(weights: Weights, chosen: int | None) -> int:
     names = weights.config.get("id2label") or {"0": "LABEL_0", "1": "LABEL_1"}
     if not isinstance(names, dict) or {str(label) for label in names} != {"0", "1"}:
         raise InputError(f"{weights.source} is not a yes/no classifier: its labels are {names!r:.80}.")

@@ -1,24 +1,22 @@
 """A checkpoint loaded on a device, with its tokenizer."""
 
 import copy
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
 import torch
-import transformers
 
-from mrcbench.base.errors import InputError, first_line
+from mrcbench.base.errors import InputError
 from mrcbench.models.batching import Batcher
 from mrcbench.models.checkpoints import Checkpoint
 from mrcbench.models.devices import choose_device, keep_freed_memory, low_precision_cost, low_precision_type
 from mrcbench.models.in_memory import InMemory
 from mrcbench.models.linear import pack_linear_layers
+from mrcbench.models.pretrained import LARGE_MODEL_PARAMETERS, is_scored_as_fp32, load_pretrained
 from mrcbench.models.settings import ReaderSettings, Runtime
 
-LARGE_MODEL_PARAMETERS = 10**9
 _NO_LIMIT = 10**6
 # On a CPU, a batch whose activations stay in the cache is faster than a larger one.
 _BATCH_TOKENS = {"cpu": 1024, "mps": 8192}
@@ -32,12 +30,13 @@ class Network:
     ) -> None:
         self.source = weights.source
         if isinstance(weights, InMemory):
-            self.tokenizer, model = weights.tokenizer, _own_copy(weights.model, settings)
+            self.tokenizer = weights.tokenizer
+            model = _own_copy(weights.model, settings) if weights.may_copy else weights.model
         else:
-            self.tokenizer, model = _load(weights, auto_class, settings, runtime.device_map)
+            self.tokenizer, model = load_pretrained(weights, auto_class, settings, runtime.device_map)
         self.config = model.config
         self.parameters: int = model.num_parameters()
-        scored_as_fp32 = _is_scored_as_fp32(model, settings)
+        scored_as_fp32 = is_scored_as_fp32(model, settings)
         is_placed = bool(runtime.device_map) or model is getattr(weights, "model", None)
         self.device = model.device if is_placed and model.device.type != "meta" else choose_device(runtime.device)
         self.model = model.float() if scored_as_fp32 else model
@@ -99,10 +98,6 @@ class Network:
                 module.training = True
 
 
-def _is_scored_as_fp32(model: Any, settings: ReaderSettings) -> bool:
-    return settings.dtype == "auto" and bool(model.num_parameters() < LARGE_MODEL_PARAMETERS)
-
-
 def _own_copy(model: Any, settings: ReaderSettings) -> Any:
     if model.num_parameters() >= LARGE_MODEL_PARAMETERS:
         if settings.dtype != "auto":
@@ -111,48 +106,3 @@ def _own_copy(model: Any, settings: ReaderSettings) -> Any:
     model = copy.deepcopy(model).float()
     model = model.merge_and_unload() if hasattr(model, "merge_and_unload") else model
     return model if settings.dtype == "auto" else model.to(getattr(torch, settings.dtype))
-
-
-def _load(checkpoint: Checkpoint, auto_class: str, settings: ReaderSettings, device_map: str | None) -> tuple[Any, Any]:
-    options = {"trust_remote_code": settings.trust_remote_code}
-    folder, base = checkpoint.folder, (checkpoint.base or checkpoint).folder
-    try:
-        with _quietly(), warnings.catch_warnings():
-            has_tokenizer = any(folder.glob("tokenizer*"))
-            tokenizer = transformers.AutoTokenizer.from_pretrained(folder if has_tokenizer else base, **options)
-            model, loading = getattr(transformers, auto_class).from_pretrained(
-                base, dtype=settings.dtype, device_map=device_map, output_loading_info=True, **options
-            )
-            if checkpoint.base:
-                from peft import PeftModel
-
-                model = model.float() if _is_scored_as_fp32(model, settings) else model
-                warnings.filterwarnings("error", ".*missing adapter keys")
-                model = PeftModel.from_pretrained(model, str(folder)).merge_and_unload()
-    except Exception as error:  # Errors from weights, tokenizers and configurations have no common base.
-        if "trust_remote_code" in str(error):
-            raise InputError(
-                f"{checkpoint.source} needs its own code to load. If you trust it, add --trust-remote-code."
-            ) from None
-        raise InputError(f"Cannot load {checkpoint.source}: {first_line(error)}") from None
-    if missing := sorted(loading["missing_keys"]):
-        raise InputError(
-            f"{checkpoint.source} is partly untrained: it has no weights for {', '.join(missing[:3])}. "
-            "Its answers would be random, so train it on the task first."
-        )
-    if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
-        raise InputError(f"{checkpoint.source} has no tokenizer. Save one there with tokenizer.save_pretrained().")
-    return tokenizer, model
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    logging = transformers.utils.logging
-    verbosity = logging.get_verbosity()
-    hook = logging.set_tqdm_hook(lambda bar, arguments, options: bar(*arguments, **{**options, "delay": 5}))
-    logging.set_verbosity_error()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        logging.set_tqdm_hook(hook)

@@ -89,7 +89,9 @@ class PairEncoder:
             batches = list(
                 self._network.batcher.run(
                     [len(pair.ids) for pair in distinct],
-                    lambda indices: forward(*self._collate([distinct[index] for index in indices])),
+                    lambda indices: forward(
+                        *self.collate([distinct[index] for index in indices], self._network.device)
+                    ),
                 )
             )
         # Fetched only now, so that a GPU never waits for the next batch to be made.
@@ -100,8 +102,8 @@ class PairEncoder:
         }
         return [rows[key] for key in keys]
 
-    def _collate(self, pairs: Sequence[Pair]) -> tuple[Batch, torch.Tensor]:
-        width = len(pairs[0].ids)
+    def collate(self, pairs: Sequence[Pair], device: torch.device) -> tuple[Batch, torch.Tensor]:
+        width = max(len(pair.ids) for pair in pairs)
         columns = np.zeros((3, len(pairs), width), dtype=np.int64)
         ids, mask, types = columns
         ids[:] = self._pad_id or 0
@@ -112,10 +114,15 @@ class PairEncoder:
             mask[row, shift : shift + len(pair.ids)] = 1
             types[row, shift : shift + len(pair.types)] = pair.types
             bounds.append((shift + pair.passage_start, shift + pair.passage_end))
-        device = self._network.device
         names = ["input_ids", "attention_mask", "token_type_ids"][: 3 if self._takes_types else 2]
         tensors = torch.from_numpy(columns[: len(names)]).to(device, non_blocking=device.type == "cuda")
-        return dict(zip(names, tensors, strict=True)), torch.tensor(bounds, device=device)
+        batch, passages = dict(zip(names, tensors, strict=True)), torch.tensor(bounds, device=device)
+        if hasattr(self._network.config, "global_attention"):  # A model from `extend`.
+            places = torch.arange(width, device=device)
+            batch["global_attention_mask"] = batch["attention_mask"] * (
+                (places < passages[:, :1]) | (places >= passages[:, 1:])
+            )
+        return batch, passages
 
 
 def window_length(network: Network, chosen: int | None, default: int) -> int:

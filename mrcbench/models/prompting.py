@@ -12,11 +12,9 @@ from typing import Any
 from mrcbench.base.errors import InputError, unknown
 from mrcbench.base.hashing import digest
 from mrcbench.base.settings import changed
-from mrcbench.data.catalog import TASKS
 from mrcbench.data.examples import Answer, Example, Form
-from mrcbench.data.fetching import local_copy
 from mrcbench.data.files import read_toml
-from mrcbench.data.loading import load_task
+from mrcbench.data.loading import load_task, training_split
 from mrcbench.data.tasks import Task
 from mrcbench.models.reader import Query
 from mrcbench.models.settings import ReaderSettings
@@ -113,7 +111,7 @@ def _read_prompts(path: Path) -> dict[str, str]:
 def _shots(task: Task, settings: ReaderSettings) -> list[Example]:
     if not settings.shots:
         return []
-    source = load_task(settings.shots_from or _training_split(task))
+    source = load_task(settings.shots_from or training_split(task.name, "Name one with --shots-from."))
     if source.form is not task.form:
         raise InputError(f"{source.name} holds {source.form} questions, so it has no examples for {task.name}.")
     shots = list(islice(_in_turn(source, task), settings.shots))
@@ -131,12 +129,3 @@ def _in_turn(source: Task, task: Task) -> Iterator[Example]:
             seen.add(example.context)
             by_label[bool(example.gold) if task.form is Form.SPAN else example.gold[0]].append(example)
     return filter(None, chain.from_iterable(zip_longest(*by_label.values())))
-
-
-def _training_split(task: Task) -> str:
-    name = task.name.partition(":")[0]
-    splits = TASKS[name].splits if name in TASKS else {}
-    training = [split for split in splits if split.startswith("train")]
-    if not training:
-        raise InputError(f"{task.name} has no training split to take examples from. Name one with --shots-from.")
-    return f"{name}:{next((split for split in training if local_copy(splits[split])), training[0])}"

@@ -11,6 +11,7 @@ import msgspec
 from mrcbench.base.hashing import digest
 from mrcbench.data.examples import Answer, Example, Form
 from mrcbench.data.tasks import Task
+from mrcbench.models.history import History
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,10 @@ class Reader(ABC):
     def for_task(self, task: Task) -> "Reader":
         """The reader to use on one task, such as this one with that task's prompt."""
         return self
+
+    def history(self) -> History | None:
+        """What it was trained on, where that is on record."""
+        return None
 
     def unload(self) -> None:  # noqa: B027
         """Free whatever `read` loaded."""

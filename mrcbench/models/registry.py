@@ -15,7 +15,9 @@ from mrcbench.data.catalog import TASKS
 from mrcbench.data.examples import Form
 from mrcbench.data.files import read_toml
 from mrcbench.data.sample import SAMPLE_TASKS
+from mrcbench.data.tasks import Task
 from mrcbench.models.checkpoints import Checkpoint
+from mrcbench.models.history import TRAINED
 from mrcbench.models.in_memory import InMemory
 from mrcbench.models.local_readers import local_reader
 from mrcbench.models.own_code import OwnReader
@@ -69,8 +71,7 @@ class Model:
 
     def reader_for(self, task: str, form: Form) -> Reader | None:
         """None if the model cannot answer the task."""
-        names = (task, task.partition(":")[0], f"./{task}", form, ANY_TASK)
-        entry = next((self._entries[name] for name in names if name in self._entries), None)
+        entry = _entry_for(self._entries, task, form)
         if entry is None:
             return None
         settings = configure(ReaderSettings, {**entry.settings, **self._settings}, self.name)
@@ -85,6 +86,17 @@ class Model:
         if isinstance(self._object, InMemory):
             return local_reader(self._object, settings, self._runtime)
         return self._object if isinstance(self._object, Reader) else OwnReader(self._object, self.name, settings)
+
+
+def _entry_for(entries: Entries, task: str, form: Form) -> Entry | None:
+    names = (task, task.partition(":")[0], f"./{task}", form, ANY_TASK)
+    return next((entries[name] for name in names if name in entries), None)
+
+
+def checkpoint_of(model: str, task: Task) -> str:
+    """A registered model's checkpoint for the task, or its only one. Any other name stands for itself."""
+    entries = registered_models().get(model) or {ANY_TASK: Entry(model)}
+    return (_entry_for(entries, task.name, task.form) or next(iter(entries.values()))).checkpoint
 
 
 def _name_of(given: object) -> str:
@@ -102,7 +114,7 @@ def open_reader(source: str, settings: ReaderSettings, runtime: Runtime) -> Read
 
 
 def registered_models() -> dict[str, Entries]:
-    """The built-in models, then the user's: from MRCBENCH_MODELS, else the usual two files."""
+    """Those trained here, the built-in ones, then the user's: from MRCBENCH_MODELS, else the usual two files."""
     if chosen := os.environ.get("MRCBENCH_MODELS"):
         files = [Path(chosen).expanduser()]
     else:
@@ -110,7 +122,13 @@ def registered_models() -> dict[str, Entries]:
 
         usual = (platformdirs.user_config_path("mrcbench") / "mrcbench.toml", Path("mrcbench.toml"))
         files = [file for file in usual if file.exists()]
-    return _BUILT_IN | {name: entries for file in files for name, entries in _read_models(file).items()}
+    # A folder here of the same name is more likely meant than one trained elsewhere.
+    trained: dict[str, Entries] = {
+        name: {ANY_TASK: Entry(folder)}
+        for name, folder in TRAINED.everything().items()
+        if Path(folder).is_dir() and (not Path(name).is_dir() or Path(name).samefile(folder))
+    }
+    return trained | _BUILT_IN | {name: entries for file in files for name, entries in _read_models(file).items()}
 
 
 def _read_models(file: Path) -> dict[str, Entries]:

@@ -21,7 +21,7 @@ class ReaderSettings:
     max_length: Annotated[int, Meta(ge=16)] | None = None
     trust_remote_code: bool = False
 
-    overlap: Count = 128
+    overlap: Count | None = None
     max_answer_tokens: Positive = 30
     null_threshold: Annotated[float, Meta(ge=-1e6, le=1e6)] = 0.0
     yes_label: Annotated[int, Meta(ge=0, le=1)] | None = None

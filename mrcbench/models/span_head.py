@@ -15,6 +15,7 @@ from mrcbench.models.reader import Prediction, Query
 from mrcbench.models.settings import ReaderSettings
 
 DEFAULT_WINDOW = 384
+DEFAULT_OVERLAP = 128
 _CANDIDATES = 6
 """The best spans kept from each window: enough to pass over blank ones and find a rival."""
 _OUTER_SPACE = re.compile(r"\A[\s\ufeff\u200b]+|[\s\ufeff\u200b]+\Z")
@@ -43,35 +44,38 @@ class SpanHead:
     def __init__(self, network: Network, settings: ReaderSettings) -> None:
         self._model = network.model
         self._settings = settings
-        self._length = window_length(network, settings.max_length, DEFAULT_WINDOW)
+        self._overlap = DEFAULT_OVERLAP if settings.overlap is None else settings.overlap
+        is_extended = hasattr(network.config, "global_attention")
+        default = network.max_length if is_extended and network.max_length else DEFAULT_WINDOW
+        self._length = window_length(network, settings.max_length, default)
         passage_first = settings.passage_first
         if passage_first is None:
             passage_first = network.config.model_type == "xlnet"
-        self._encoder = PairEncoder(network, passage_first)
+        self.encoder = PairEncoder(network, passage_first)
 
     def encode(self, queries: Sequence[Query]) -> list[Windows]:
-        tokens = self._encoder.tokenize(text for query in queries for text in (query.context, query.question))
-        space = self._length - self._encoder.special_tokens
+        tokens = self.encoder.tokenize(text for query in queries for text in (query.context, query.question))
+        space = self._length - self.encoder.special_tokens
         encoded = []
         for query in queries:
             passage, whole_question = tokens[query.context], tokens[query.question].ids
             question = whole_question[: space - min(space // 8, len(passage.ids))]
             room = max(1, space - len(question))
-            step = room - min(self._settings.overlap, room * 3 // 4)
+            step = room - min(self._overlap, room * 3 // 4)
             starts = range(0, max(1, len(passage.ids) - room + step), step)
-            pairs = [self._encoder.join(passage.ids[start : start + room], question) for start in starts]
+            pairs = [self.encoder.join(passage.ids[start : start + room], question) for start in starts]
             encoded.append(Windows(query, passage.encoding, pairs, starts, len(question) < len(whole_question)))
         return encoded
 
     def decide(self, encoded: Sequence[Windows], low: bool) -> list[Prediction]:
-        rows = iter(self._encoder.run([pair for one in encoded for pair in one.pairs], self._best_spans, low))
+        rows = iter(self.encoder.run([pair for one in encoded for pair in one.pairs], self._best_spans, low))
         return [self._answer(one, list(islice(rows, len(one.pairs)))) for one in encoded]
 
     def _best_spans(self, batch: Batch, bounds: torch.Tensor) -> torch.Tensor:
         """For each window: the null score, the log total, then the best spans' scores and places."""
         output = self._model(**batch)
         logits = torch.stack([output.start_logits, output.end_logits]).float()
-        null = logits[:, :, -1 if self._encoder.summary_is_last else 0]
+        null = logits[:, :, -1 if self.encoder.summary_is_last else 0]
         positions = torch.arange(logits.shape[-1], device=logits.device)
         logits = logits.masked_fill((positions < bounds[:, :1]) | (positions >= bounds[:, 1:]), -math.inf)
         log_total = torch.logaddexp(logits.logsumexp(-1), null).sum(0)

@@ -93,6 +93,7 @@ def test_the_most_different_valid_candidate_wins_and_is_never_made_twice(scripte
             "detail lost or added",
         ),
         (QUESTION, "What did Lund sell in 1904 before the flood?", "meaning changed"),
+        ("What is the painter known for?", "What is the famous artist?", "preposition lost"),
     ],
 )
 def test_a_bad_translation_is_dropped_and_counted(scripted, question, translation, reason):
@@ -139,7 +140,7 @@ def test_real_models_replace_only_wrong_options(attack):
 
 
 def test_options_that_are_right_or_ambiguous_are_never_used(scripted):
-    scripted(["the old mill", "a mill", "a red boat", "A red boat.", "(B)"])
+    scripted(["the old mill", "a mill", "a red boat", "A red boat.", "(B)", "a porn film"])
     passage = f"{PASSAGE} She bought it in spring. Lund bought paint. Others bought boats. It rained."
     example = ChoiceExample(
         id="q", context=passage, question="What did Lund buy?", options=("a farm", "the mill", "an inn"), label=1

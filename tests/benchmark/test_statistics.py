@@ -4,6 +4,7 @@ import scipy.stats
 import statsmodels.api
 from statsmodels.stats.multitest import multipletests
 
+from mrcbench.benchmark.seeds import Seeds
 from mrcbench.benchmark.statistics import Sample, contributions, difference, holm, sign_flip_p
 
 
@@ -84,7 +85,8 @@ def test_the_detectable_difference_is_found_four_times_in_five(noise):
 
     def trial(gain):
         draw = random.random(500)
-        return difference(sample.measure(draw < noise), sample.measure(draw > 1 - noise - gain))
+        broken = max(0, noise - gain / 2)
+        return difference(sample.measure(draw < broken), sample.measure(draw > 1 - broken - gain))
 
     gain = np.mean([trial(0).detectable for _ in range(50)])
     assert 0.7 < np.mean([trial(gain).p < 0.05 for _ in range(600)]) < 0.9
@@ -117,3 +119,20 @@ def test_intervals_cover_and_tests_hold_their_level(clusters, largest, by_class)
     assert 0.93 <= score_covered / trials <= 0.97
     assert 0.93 <= difference_covered / trials <= 0.97
     assert rejected / trials <= 0.05 + 3 * (0.05 * 0.95 / trials) ** 0.5
+
+
+@pytest.mark.parametrize("seed_spread", [0.005, 0.03])
+def test_intervals_cover_with_three_training_seeds(seed_spread):
+    random = np.random.default_rng(8)
+    cluster = np.repeat(range(60), 8)
+    sample = Sample(list(cluster))
+    trials, covered = 2000, 0
+    for _ in range(trials):
+        systems = []
+        for skill in (0.6, 0.65):
+            by_question = skill + random.normal(0, 0.1, 60)[cluster] + random.normal(0, 0.2, 480)
+            seeds = by_question + random.normal(0, seed_spread, (3, 1)) + random.normal(0, 0.1, (3, 480))
+            systems.append(Seeds([sample.measure(scores) for scores in seeds]))
+        low, high = systems[1].minus(systems[0]).interval
+        covered += low <= 0.05 <= high
+    assert 0.93 <= covered / trials <= 0.97

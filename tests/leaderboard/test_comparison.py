@@ -71,7 +71,7 @@ def test_an_attack_with_no_answers_gives_no_drop_and_no_headline(write):
 def test_a_renamed_file_is_the_same_task(write):
     rows = [{"id": "x", "context": "Oslo wins", "question": "Who?", "answer": "Oslo"}]
     runs = [mrcbench.score(write("p.json", {"x": "Oslo"}), tasks=write(name, rows), attacks="clean") for name in "tu"]
-    assert len(mrcbench.compare(runs).comparisons) == 1
+    assert len(mrcbench.compare(*runs).comparisons) == 1
 
 
 def test_repeated_rows_pair_one_to_one(write):
@@ -79,7 +79,7 @@ def test_repeated_rows_pair_one_to_one(write):
         "t.jsonl", [{"id": name, "context": "Oslo wins", "question": "Who?", "answer": "Oslo"} for name in "xy"]
     )
     runs = [mrcbench.score(write("p.json", {"x": "Oslo", "y": y}), tasks=task, attacks="clean") for y in ("Oslo", "no")]
-    (contrast,) = mrcbench.compare(runs).comparisons
+    (contrast,) = mrcbench.compare(*runs).comparisons
     assert (contrast.n, contrast.difference) == (2, -50)
 
 

@@ -1,0 +1,26 @@
+"""What a model met in training, of the things that it is tested on."""
+
+from mrcbench.base.errors import InputError
+from mrcbench.benchmark.recording import text_hash
+from mrcbench.benchmark.run import Seen
+from mrcbench.benchmark.selection import TaskPlan
+from mrcbench.models.reader import Reader
+
+MOST_SEEN_PASSAGES = 0.1
+"""Official splits share a few passages. More than this share is a test on training data."""
+_SAME_GENERATOR = ({"addsent", "addsent-diverse"},)
+
+
+def seen_in_training(reader: Reader, plan: TaskPlan, allow_seen: bool) -> Seen | None:
+    history = reader.history()
+    if history is None:
+        return None
+    passages = {text_hash(example.context) for example in plan.examples}
+    count = len(passages.intersection(history.passages))
+    if count > MOST_SEEN_PASSAGES * len(passages) and not allow_seen:
+        raise InputError(
+            f"{reader.info.source} was trained on {count:,} of the {len(passages):,} passages of {plan.task.name}, "
+            "so its score would not be a test. Choose other data, or add --allow-seen."
+        )
+    trained = set(history.attacks).union(*(kin for kin in _SAME_GENERATOR if kin.intersection(history.attacks)))
+    return Seen(count, [attack.name for attack in plan.attacks if attack.name in trained])

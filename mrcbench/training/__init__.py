@@ -1,0 +1,1 @@
+"""Augmentation, training, long-context conversion, sweeps and alignment."""

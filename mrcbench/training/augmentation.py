@@ -1,0 +1,135 @@
+"""Training data with attacked copies mixed in."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from mrcbench.attacks.attack import Attack, Declined, Job
+from mrcbench.attacks.edits import apply_change
+from mrcbench.attacks.helpers import unload_helpers
+from mrcbench.attacks.registry import ATTACKS, make_attack
+from mrcbench.base.errors import InputError
+from mrcbench.base.files import PathLike, output_path, write_outputs
+from mrcbench.base.hashing import digest
+from mrcbench.base.progress import note
+from mrcbench.base.settings import configure
+from mrcbench.benchmark.selection import settings_by_attack
+from mrcbench.benchmark.sets import Variant, make_outcomes, variant_id
+from mrcbench.data.examples import Example
+from mrcbench.data.loading import load_task, load_training_task
+from mrcbench.data.tasks import Task
+from mrcbench.data.writing import as_row, encoder_for
+
+_COMBINED = (
+    ("word-delete", "word-swap", "word-substitute"),
+    ("answer-char-insert", "answer-char-delete", "answer-char-swap", "answer-char-substitute"),
+    ("back-translation",),
+)
+"""The report's recipe: a copy with the passage changed, one with the answer, and some with the question."""
+_PIVOTS = 6
+Share = Annotated[float, Meta(gt=0, le=1)]
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    attacks: tuple[str, ...] = ()
+    recipe: Literal["combined"] | None = None
+    n_aug: Annotated[int, Meta(ge=1, le=100)] = 1
+    """Copies of each question for each attack, or each part of the recipe."""
+    p_word: Share | None = None
+    p_char: Share | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    mix: str | None = None
+    """A task whose questions are added as they are."""
+    ratio: Annotated[float, Meta(gt=0)] | None = None
+    """The added rows, as a share of the original ones."""
+
+    def extra_rows(self, task: Task, examples: Sequence[Example], seed: int) -> list[Variant]:
+        wanted = None if self.ratio is None else round(self.ratio * len(examples))
+        order = sorted(examples, key=lambda example: digest(seed, example.key))
+        groups = self._groups(task)
+        rows = self._mixed(task)
+        # Under a ratio, attack only as many questions as it takes.
+        step = len(order) if wanted is None else max(16, wanted // max(1, len(groups) * self.n_aug))
+        for start in range(0, len(order) if groups else 0, step):
+            rows += self._variants(groups, order[start : start + step], task, seed)
+            if wanted is not None and len(rows) >= wanted:
+                break
+        unload_helpers()
+        if wanted is not None and len(rows) < wanted:
+            note(f"The ratio asks for {wanted:,} further rows, and there are {len(rows):,}. Raise n_aug for more.")
+        kept = {row.example.key for row in sorted(rows, key=lambda row: digest(seed, row.example.key))[:wanted]}
+        return [row for row in rows if row.example.key in kept][:wanted]
+
+    def _groups(self, task: Task) -> list[list[Attack]]:
+        """Each copy of a question takes one attack of a group."""
+        settings = settings_by_attack(self.settings)
+        if self.recipe:
+            settings["back-translation"] = {"variants": _PIVOTS} | settings.get("back-translation", {})
+        strengths = {name: value for name in ("p_word", "p_char") if (value := getattr(self, name))}
+
+        def attack(name: str) -> Attack:
+            own = {one.name for one in fields(ATTACKS[name])}
+            return make_attack(name, {key: strengths[key] for key in strengths.keys() & own} | settings.get(name, {}))
+
+        groups = [[attack(name)] for name in self.attacks]
+        for (one,) in groups:
+            if not one.applies_to(task) or one.own_sources(task) is not None:
+                raise InputError(f"{one.name} cannot make training data from {task.name}. See `mrcbench list attacks`.")
+        groups += [list(map(attack, names)) for names in _COMBINED if self.recipe]
+        used = {key for group in groups for one in group for key in (one.name, *one.settings)}
+        if unused := sorted((strengths.keys() | settings.keys()) - used):
+            raise InputError(f"No chosen attack takes the setting for {unused[0]}.")
+        return [group for group in groups if group[0].applies_to(task)]
+
+    def _variants(self, groups: list[list[Attack]], sources: list[Example], task: Task, seed: int) -> Iterator[Variant]:
+        seen = set()
+        for group in groups:
+            for copy in range(self.n_aug):
+                for place, attack in enumerate(group):
+                    some = [one for one in sources if int(digest(seed, copy, one.key), 16) % len(group) == place]
+                    # Seeds of their own, so that training never holds the very variants of a test set.
+                    outcomes = make_outcomes(attack, some, Job(task, int(digest("training", seed, copy)[:8], 16)))
+                    for source in some:
+                        outcome = outcomes[source.key]
+                        for change in () if isinstance(outcome, Declined) else outcome:
+                            if (name := variant_id(source, attack.name, change)) not in seen:
+                                seen.add(name)
+                                yield Variant(source, apply_change(source, change, name))
+
+    def _mixed(self, task: Task) -> list[Variant]:
+        if not self.mix:
+            return []
+        other = load_task(self.mix)
+        if other.form is not task.form:
+            raise InputError(f"{other.name} holds {other.form} questions, and {task.name} {task.form} ones.")
+        known = {example.key for example in task.examples}
+        renamed = (replace(one, id=f"mixed-{one.id}") for one in other.examples if one.key not in known)
+        return [Variant(example, example) for example in renamed]
+
+
+def augmentation_from(options: Mapping[str, Any]) -> Augmentation:
+    attacks = options.get("attacks", ())
+    return configure(
+        Augmentation, {**options, "attacks": [attacks] if isinstance(attacks, str) else attacks}, "augment"
+    )
+
+
+def augment(
+    task: PathLike, out: PathLike, *, limit: int | None = None, seed: int = 0, force: bool = False, **options: Any
+) -> int:
+    """Write a task's questions and their attacked copies, in a format of `export`. Returns the number of rows.
+
+    `options` are the fields of `Augmentation`.
+    """
+    path = output_path(out)
+    encode, augmentation, loaded = encoder_for(path), augmentation_from(options), load_training_task(task)
+    if not (augmentation.attacks or augmentation.recipe or augmentation.mix):
+        raise InputError("Nothing to add. Give --attack, --recipe combined or --mix.")
+    examples = loaded.sample(limit)
+    rows = [Variant(example, example) for example in examples] + augmentation.extra_rows(loaded, examples, seed)
+    has_unanswerable = not all(row.example.gold for row in rows)
+    write_outputs({path: encode([as_row(example, source.id, has_unanswerable) for source, example in rows])}, force)
+    return len(rows)

@@ -1,0 +1,117 @@
+"""One model's rounds of training, resumable from its last checkpoint."""
+
+import math
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+import transformers
+
+from mrcbench.base.errors import InputError
+from mrcbench.base.progress import note
+from mrcbench.benchmark.sets import Variant
+from mrcbench.data.examples import Form
+from mrcbench.models.checkpoints import Checkpoint
+from mrcbench.models.class_heads import ChoiceHead, ClassHead, YesNoHead
+from mrcbench.models.devices import low_precision_type
+from mrcbench.models.in_memory import InMemory
+from mrcbench.models.local_readers import yes_label_of
+from mrcbench.models.network import Network
+from mrcbench.models.pretrained import load_pretrained, quietly
+from mrcbench.models.settings import ReaderSettings, Runtime
+from mrcbench.models.span_head import SpanHead
+from mrcbench.training.items import Item, make_items
+from mrcbench.training.methods import Objective, Schedule, TrainingSettings
+from mrcbench.training.trainer import ReadingTrainer, collate
+
+HEADS: dict[Form, type[SpanHead] | type[ClassHead]] = {
+    Form.SPAN: SpanHead,
+    Form.CHOICE: ChoiceHead,
+    Form.YES_NO: YesNoHead,
+}
+
+
+class Round(NamedTuple):
+    rows: Sequence[Variant]
+    objective: Objective
+    schedule: Schedule
+
+
+class Fitting:
+    def __init__(self, checkpoint: Checkpoint, form: Form, settings: TrainingSettings, seed: int) -> None:
+        self._form, self._settings, self._seed = form, settings, seed
+        reading = ReaderSettings("float32", settings.max_length, overlap=settings.overlap)
+        transformers.set_seed(seed)  # A new head's weights are drawn now.
+        self.tokenizer, self.model = load_pretrained(checkpoint, HEADS[form].auto_class, reading, new_head=True)
+        if form is Form.YES_NO:
+            self._name_labels(checkpoint)
+        in_place = InMemory(self.model, self.tokenizer, may_copy=False)
+        self.head = HEADS[form](Network(in_place, HEADS[form].auto_class, reading, Runtime("cpu")), reading)
+        if self.head.encoder.summary_is_last or self.model.config.pad_token_id is None:
+            raise InputError(f"{checkpoint.source} is not an encoder of BERT's kind, which is what `train` takes.")
+
+    def _name_labels(self, checkpoint: Checkpoint) -> None:
+        if "Classification" in str(checkpoint.config.get("architectures")) and yes_label_of(checkpoint, None) != 1:
+            raise InputError(
+                f"{checkpoint.source} has yes as label 0, and training takes it to be 1. Start from its base."
+            )
+        self.model.config.id2label, self.model.config.label2id = {0: "no", 1: "yes"}, {"no": 0, "yes": 1}
+
+    def run(self, rounds: Sequence[Round], scratch: Path, options: dict[str, Any]) -> list[dict[str, Any]]:
+        """Train, and return each round's steps and items. `options` are further TrainingArguments."""
+        items = [make_items(self.head, one.rows) for one in rounds]  # Bad data is refused before the first step.
+        return [
+            self._train(one, some, scratch / f"round-{number}", options)
+            for number, (one, some) in enumerate(zip(rounds, items, strict=True), 1)
+        ]
+
+    def trainer(self, one: Round, items: list[Item], folder: Path, options: dict[str, Any]) -> ReadingTrainer:
+        has_gpu = torch.cuda.is_available()
+        is_cpu = not has_gpu and not torch.backends.mps.is_available()
+        has_bfloat16 = torch.cuda.is_bf16_supported() if has_gpu else is_cpu and low_precision_type(torch.device("cpu"))
+        defaults: dict[str, Any] = {
+            "num_train_epochs": one.schedule.epochs,
+            "max_steps": self._settings.max_steps or -1,
+            "per_device_train_batch_size": one.schedule.batch_size,
+            "learning_rate": one.schedule.learning_rate,
+            "bf16": self._settings.precision == "auto" and bool(has_bfloat16),
+            "use_cpu": is_cpu,
+            "dataloader_pin_memory": has_gpu,
+            "save_steps": 500 if has_gpu else 100,
+            "logging_steps": 50,
+            "logging_nan_inf_filter": False,
+            "save_total_limit": 2,
+            "report_to": "none",
+        }
+        fixed: dict[str, Any] = {"output_dir": str(folder), "seed": self._seed, "remove_unused_columns": False}
+        try:
+            arguments = transformers.TrainingArguments(**defaults | options | fixed)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"Bad trainer arguments: {error}") from None
+        batches = partial(collate, self.head.encoder, one.objective)
+        return ReadingTrainer(self._form, one.objective, items, model=self.model, args=arguments, data_collator=batches)
+
+    def _train(self, one: Round, items: list[Item], folder: Path, options: dict[str, Any]) -> dict[str, Any]:
+        trainer = self.trainer(one, items, folder, options)
+        if last := _last_whole_checkpoint(folder):
+            note(f"Resuming from {Path(last).name}.")
+        with redirect_stdout(sys.stderr), quietly():
+            trainer.train(resume_from_checkpoint=last)
+        if not all(math.isfinite(float(weights.detach().sum())) for weights in self.model.parameters()):
+            raise InputError("Training diverged: the weights are no longer numbers. Lower --learning-rate.")
+        return {"steps": trainer.state.global_step, "items": len(items)}
+
+
+def _last_whole_checkpoint(folder: Path) -> str | None:
+    """The trainer's state is written last, so a checkpoint whose state reads is whole."""
+    for checkpoint in sorted(folder.glob("checkpoint-*"), key=lambda path: -int(path.name.rpartition("-")[2])):
+        try:
+            transformers.TrainerState.load_from_json(str(checkpoint / "trainer_state.json"))
+        except (OSError, ValueError):
+            continue
+        return str(checkpoint)
+    return None

@@ -1,0 +1,107 @@
+"""Questions as training items: the reader's own inputs, each with its label and a second view."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from mrcbench.attacks.edits import EditedText, edits_between
+from mrcbench.base.errors import InputError
+from mrcbench.benchmark.sets import Variant
+from mrcbench.data.examples import Example, SpanExample
+from mrcbench.models.class_heads import ClassHead
+from mrcbench.models.pairs import Pair
+from mrcbench.models.reader import Query
+from mrcbench.models.span_head import SpanHead, Windows
+
+_QUESTIONS_AT_A_TIME = 2000
+
+
+class View(NamedTuple):
+    pairs: list[Pair]
+    """One input, or one for each option."""
+    labels: tuple[int, ...]
+    """A span's first and last position (both 0 for none), or the right class."""
+
+
+class Item(NamedTuple):
+    first: View
+    second: View
+    """The original of an attacked copy. Otherwise the same view, which only dropout makes differ."""
+    aligned: Sequence[tuple[int, int]] | None = None
+    """Which outputs of the two views stand for the same thing, if not simply all."""
+
+
+def make_items(head: SpanHead | ClassHead, rows: Sequence[Variant]) -> list[Item]:
+    items: list[Item] = []
+    for start in range(0, len(rows), _QUESTIONS_AT_A_TIME):
+        some = rows[start : start + _QUESTIONS_AT_A_TIME]
+        examples = {example.key: example for row in some for example in row}
+        encoded: dict[str, Any] = dict(
+            zip(examples, head.encode([Query.of(one, True) for one in examples.values()]), strict=True)
+        )
+        for source, example in some:
+            before, after = encoded[source.key], encoded[example.key]
+            if isinstance(before, Windows) and isinstance(after, Windows):
+                items += _span_items(source, before, example, after)
+            else:
+                items.append(_class_item(source, before.pairs, example, after.pairs))
+    return items
+
+
+def _class_item(source: Example, before: list[Pair], example: Example, after: list[Pair]) -> Item:
+    first = View(after, (int(example.gold[0]),))
+    # A copy with another label, or other options, is no second view of its original.
+    is_alike = (source.gold, source.options) == (example.gold, example.options)
+    return Item(first, View(before, first.labels) if is_alike else first)
+
+
+def _span_items(source: Example, before: Windows, example: Example, after: Windows) -> Iterator[Item]:
+    views = _span_views(example, after)
+    if source.key == example.key:
+        yield from (Item(view, view) for view in views)
+        return
+    originals, same_token = _span_views(source, before), _token_map(source, before, example, after)
+    for view, places in zip(views, _places(after), strict=True):
+        alignments = [
+            [(place, other[same_token[token]]) for token, place in places.items() if same_token.get(token) in other]
+            for other in _places(before)
+        ]
+        best = max(range(len(alignments)), key=lambda index: len(alignments[index]))
+        yield Item(view, originals[best], [(0, 0), *alignments[best]])
+
+
+def _places(windows: Windows) -> Iterator[dict[int, int]]:
+    """For each window, where each of its passage tokens stands in the input."""
+    for pair, first in zip(windows.pairs, windows.first_tokens, strict=True):
+        yield {first + index: place for index, place in enumerate(range(pair.passage_start, pair.passage_end))}
+
+
+def _token_map(source: Example, before: Windows, example: Example, after: Windows) -> dict[int, int]:
+    """From the copy's passage tokens to the original's, for those that the edits left alone."""
+    edited = EditedText(source.context, edits_between("context", source.context, example.context))
+    by_offsets = {offsets: token for token, offsets in enumerate(after.encoding.offsets)}
+    same = {}
+    for token, (start, end) in enumerate(before.encoding.offsets):
+        moved = edited.move(start, end)
+        if moved and moved.text == source.context[start:end] and (moved.start, moved.end) in by_offsets:
+            same[by_offsets[moved.start, moved.end]] = token
+    return same
+
+
+def _span_views(example: Example, windows: Windows) -> list[View]:
+    assert isinstance(example, SpanExample)
+    tokens = []
+    if example.answers:
+        gold = example.answers[0]
+        start, end = gold.end - len(gold.text.lstrip()), gold.start + len(gold.text.rstrip())
+        tokens = [token for token, (left, right) in enumerate(windows.encoding.offsets) if left < end and right > start]
+    if example.gold and not tokens:
+        raise InputError(
+            f"Question {example.id}: its answer has no span of tokens in the passage to train on. Remove it."
+        )
+    return [
+        View(
+            [pair],
+            (places[tokens[0]], places[tokens[-1]]) if tokens and {tokens[0], tokens[-1]} <= places.keys() else (0, 0),
+        )
+        for pair, places in zip(windows.pairs, _places(windows), strict=True)
+    ]

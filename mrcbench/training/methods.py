@@ -1,0 +1,83 @@
+"""Training methods and their settings."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal, NamedTuple
+
+from msgspec import Meta
+
+from mrcbench.data.examples import Form
+from mrcbench.models.settings import Count, Positive
+
+Weight = Annotated[float, Meta(ge=0, le=1e6)]
+
+
+class Objective(NamedTuple):
+    has_two_views: bool = True
+    stability: float = 0.0
+    contrastive: float = 0.0
+    on_logits: bool = False
+    """Whether stability compares logits, as the released code does for spans and options, or probabilities."""
+
+
+_STABILITY, _CONTRASTIVE = Objective(stability=3e-5), Objective(contrastive=1e-4)
+PRESETS: dict[str, tuple[Objective, ...]] = {
+    "paper": (Objective(stability=3e-5, contrastive=1e-4),),
+    "released-code": (Objective(stability=5e-3, contrastive=5e-3, on_logits=True),),
+    "two-view": (Objective(),),
+    "sl": (_STABILITY,),
+    "cl": (_CONTRASTIVE,),
+    "sl-then-cl": (_STABILITY, _CONTRASTIVE),
+    "cl-then-sl": (_CONTRASTIVE, _STABILITY),
+}
+
+
+@dataclass(frozen=True)
+class TrainingSettings:
+    method: Literal["plain", "scqa"] = "plain"
+    preset: Literal["paper", "released-code", "two-view", "sl", "cl", "sl-then-cl", "cl-then-sl"] | None = None
+    stability_weight: Weight | None = None
+    contrastive_weight: Weight | None = None
+
+    epochs: Annotated[float, Meta(gt=0, le=1e6)] | None = None
+    max_steps: Positive | None = None
+    batch_size: Positive | None = None
+    learning_rate: Annotated[float, Meta(gt=0, le=1)] | None = None
+    max_length: Annotated[int, Meta(ge=16)] | None = None
+    overlap: Count | None = None
+    precision: Literal["auto", "float32"] = "auto"
+
+    def objectives(self, form: Form) -> list[Objective]:
+        """One for each round of training."""
+        if self.method == "plain":
+            return [Objective(has_two_views=False)]
+        return [
+            one._replace(
+                stability=_weight(one.stability, self.stability_weight),
+                contrastive=_weight(one.contrastive, self.contrastive_weight),
+                on_logits=one.on_logits and form is not Form.YES_NO,
+            )
+            for one in PRESETS[self.preset or "paper"]
+        ]
+
+
+def _weight(preset: float, chosen: float | None) -> float:
+    """A loss that the preset leaves out stays out."""
+    return chosen if preset and chosen is not None else preset
+
+
+class Schedule(NamedTuple):
+    epochs: float
+    batch_size: int
+    learning_rate: float
+
+
+def schedule_for(settings: TrainingSettings, task: str, form: Form, model_type: str) -> Schedule:
+    """The paper's hyperparameters for the task and the model, except where the settings give others."""
+    task = task.partition(":")[0]
+    rates = {"roberta": {"race": 3e-6, "np_boolq": 3e-6}, "albert": dict.fromkeys(("race", "boolq", "np_boolq"), 1e-5)}
+    rate = rates.get(model_type, {}).get(task, 2e-5 if task == "reclor" else 3e-5)
+    return Schedule(
+        settings.epochs or (10 if task in ("boolq", "np_boolq") else 3),
+        settings.batch_size or (6 if form is Form.CHOICE else 12),
+        settings.learning_rate or rate,
+    )

@@ -1,0 +1,146 @@
+"""Fine-tuning an encoder on any of the three forms."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from mrcbench.base.errors import InputError
+from mrcbench.base.files import PathLike
+from mrcbench.base.hashing import digest
+from mrcbench.base.progress import note
+from mrcbench.base.settings import changed, configure
+from mrcbench.benchmark.recording import text_hash
+from mrcbench.benchmark.selection import several
+from mrcbench.benchmark.sets import Variant
+from mrcbench.data.examples import Example, Form
+from mrcbench.data.loading import load_training_task
+from mrcbench.data.tasks import Task
+from mrcbench.models.checkpoints import Checkpoint
+from mrcbench.models.history import TRAINED, History, read_history
+from mrcbench.models.registry import checkpoint_of
+from mrcbench.training.augmentation import Augmentation, augmentation_from
+from mrcbench.training.methods import TrainingSettings, schedule_for
+from mrcbench.training.saving import new_folder, save_checkpoint, scratch_for
+
+Tasks = PathLike | Task | Sequence[PathLike | Task]
+_VARIANT_ID = re.compile(r"(?P<source>.+?):(?P<attack>(?:published:)?[^:]+):[0-9a-f]{6}(?::\d+)?")
+
+
+def train(
+    model: PathLike,
+    tasks: Tasks,
+    out: PathLike,
+    *,
+    then: Tasks = (),
+    limit: int | None = None,
+    seed: int = 0,
+    seeds: int = 1,
+    augmentation: Mapping[str, Any] | None = None,
+    trainer_arguments: Mapping[str, Any] | None = None,
+    **settings: Any,
+) -> Path:
+    """Train on `tasks` together, and `then` on those tasks. The same call resumes after an interruption.
+
+    `settings` are the fields of `TrainingSettings`, and `augmentation` those of `Augmentation`. With several
+    `seeds`, `out` holds a checkpoint for each.
+    """
+    chosen = configure(TrainingSettings, settings, "train")
+    if chosen.method == "plain" and changed(chosen).keys() & {"preset", "stability_weight", "contrastive_weight"}:
+        raise InputError("A preset and loss weights go with --method scqa.")
+    phases = [list(map(load_training_task, several(given))) for given in (tasks, then) if several(given)]
+    forms = {task.form for phase in phases for task in phase}
+    if len(forms) != 1:
+        raise InputError("One head answers one form of question. Give one or more tasks of the same form.")
+    folder = Path(out).expanduser().absolute()
+    members = {seed: folder} if seeds == 1 else {one: folder / f"seed-{one}" for one in range(seed, seed + seeds)}
+    if seeds == 1 or not any(folder.glob("*seed-*")):
+        new_folder(out)
+    checkpoint = Checkpoint(checkpoint_of(str(model), phases[0][0]))
+    job = _Job(
+        checkpoint,
+        forms.pop(),
+        phases,
+        limit,
+        chosen,
+        augmentation_from(augmentation or {}),
+        dict(trainer_arguments or {}),
+    )
+    for member_seed, member in members.items():
+        history = read_history(member)
+        if not history or history.stages[-1]["request"] != job.request(member_seed):
+            job.run(member_seed, new_folder(member))
+    TRAINED.put({folder.name: str(folder)})
+    note(f"Saved {out}. Evaluate it with: mrcbench eval --model {out}")
+    return folder
+
+
+@dataclass
+class _Job:
+    checkpoint: Checkpoint
+    form: Form
+    phases: list[list[Task]]
+    limit: int | None
+    settings: TrainingSettings
+    augmentation: Augmentation
+    trainer_arguments: dict[str, Any]
+
+    def request(self, seed: int) -> str:
+        data = [[task.digest for task in phase] for phase in self.phases]
+        options = asdict(self.settings), asdict(self.augmentation), repr(self.trainer_arguments)
+        return digest(self.checkpoint.fingerprint, data, self.limit, options, seed)
+
+    def run(self, seed: int, folder: Path) -> None:
+        from accelerate import PartialState
+
+        from mrcbench.training.fitting import Fitting, Round
+
+        rounds, stages = [], []
+        for phase in self.phases:
+            rows = [row for task in phase for row in self._rows(task, seed)]
+            schedule = schedule_for(
+                self.settings, phase[0].name, self.form, self.checkpoint.config.get("model_type", "")
+            )
+            for objective in self.settings.objectives(self.form):
+                rounds.append(Round(rows, objective, schedule))
+                data = {task.name: task.digest for task in phase}
+                stages.append(
+                    {"data": data, "questions": len(rows), "seed": seed} | objective._asdict() | schedule._asdict()
+                )
+        fitting = Fitting(self.checkpoint, self.form, self.settings, seed)
+        scratch = scratch_for(folder, self.request(seed))
+        for stage, result in zip(stages, fitting.run(rounds, scratch, self.trainer_arguments), strict=True):
+            stage |= result | {"from": self.checkpoint.source, "request": self.request(seed)}
+        processes = PartialState()
+        processes.wait_for_everyone()
+        if processes.is_main_process:
+            history = self._history(stages, [row for one in rounds for row in one.rows])
+            save_checkpoint(fitting.model, fitting.tokenizer, history, scratch, folder)
+        processes.wait_for_everyone()
+
+    def _rows(self, task: Task, seed: int) -> list[Variant]:
+        """Each question with its original, if a file from `augment` holds that, and then the attacked copies."""
+        by_id = {example.id: example for example in task.examples}
+
+        def original(example: Example) -> Example:
+            match = _VARIANT_ID.fullmatch(example.id)
+            return by_id.get(match["source"], example) if match else example
+
+        examples = task.sample(self.limit)
+        return [Variant(original(one), one) for one in examples] + self.augmentation.extra_rows(task, examples, seed)
+
+    def _history(self, stages: list[dict[str, Any]], rows: Sequence[Variant]) -> History:
+        earlier = read_history(self.checkpoint.folder) or History()
+        attacks = {match["attack"] for row in rows if (match := _VARIANT_ID.fullmatch(row.example.id))}
+        cutting = {
+            name: value
+            for name, value in changed(self.settings).items()
+            if name == "max_length" or (name == "overlap" and self.form is Form.SPAN)
+        }
+        return History(
+            stages=earlier.stages + stages,
+            attacks=sorted(attacks.union(earlier.attacks)),
+            passages=sorted({text_hash(row.source.context) for row in rows}.union(earlier.passages)),
+            reader_settings=cutting,
+        )
