@@ -16,7 +16,10 @@ def seen_in_training(reader: Reader, plan: TaskPlan, allow_seen: bool) -> Seen |
     if history is None:
         return None
     passages = {text_hash(example.context) for example in plan.examples}
-    count = len(passages.intersection(history.passages))
+    ids = set(history.source_ids)
+    count = len(
+        passages.intersection(history.passages) | {text_hash(one.context) for one in plan.examples if one.id in ids}
+    )
     if count > MOST_SEEN_PASSAGES * len(passages) and not allow_seen:
         raise InputError(
             f"{reader.info.source} was trained on {count:,} of the {len(passages):,} passages of {plan.task.name}, "

@@ -33,7 +33,7 @@ _augmentation = options.together(
 )
 _schedule = options.together(
     click.option("--epochs", type=float, help="By default, the paper's for the task."),
-    click.option("--max-steps", type=int, help="In place of epochs, so that arms take equal steps."),
+    click.option("--max-steps", type=int, help="Steps in each round, in place of epochs."),
     click.option("--batch-size", type=int, help="Questions or windows for each device."),
     click.option("--learning-rate", type=float),
     click.option("--max-length", type=int, help="Tokens in an input."),

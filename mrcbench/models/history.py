@@ -22,6 +22,8 @@ class History(msgspec.Struct, frozen=True, kw_only=True):
     attacks: list[str] = []
     passages: list[str] = []
     """Hashes of the clean passages."""
+    source_ids: list[str] = []
+    """The questions behind attacked copies whose clean passages were not in the data."""
     reader_settings: dict[str, Any] = {}
     """How its inputs were cut, which reading then follows by default."""
 

@@ -115,7 +115,7 @@ class HeadReader(LocalReader):
             settings = configure(ReaderSettings, history.reader_settings | changed(settings), weights.source)
         settings = settings.only(LOADING | {"passage_first"} | uses, weights.source)
         if form is Form.YES_NO:
-            settings = replace(settings, yes_label=yes_label_of(weights, settings.yes_label))
+            settings = replace(settings, yes_label=_yes_label(weights, settings.yes_label))
         super().__init__(weights, settings, runtime)
         self.forms = frozenset({form})
         self._head_name = f"mrcbench.models.{head}"
@@ -162,7 +162,7 @@ def _history(weights: Weights) -> History | None:
     return read_history(weights.folder) if isinstance(weights, Checkpoint) else None
 
 
-def yes_label_of(weights: Weights, chosen: int | None) -> int:
+def _yes_label(weights: Weights, chosen: int | None) -> int:
     names = weights.config.get("id2label") or {"0": "LABEL_0", "1": "LABEL_1"}
     if not isinstance(names, dict) or {str(label) for label in names} != {"0", "1"}:
         raise InputError(f"{weights.source} is not a yes/no classifier: its labels are {names!r:.80}.")

@@ -27,13 +27,14 @@ def load_pretrained(
 ) -> tuple[Any, Any]:
     """The tokenizer and the model."""
     options = {"trust_remote_code": settings.trust_remote_code}
+    head: dict[str, Any] = {"num_labels": 2, "ignore_mismatched_sizes": True} if new_head else {}
     folder, base = checkpoint.folder, (checkpoint.base or checkpoint).folder
     try:
         with quietly(), warnings.catch_warnings():
             has_tokenizer = any(folder.glob("tokenizer*"))
             tokenizer = transformers.AutoTokenizer.from_pretrained(folder if has_tokenizer else base, **options)
             model, loading = getattr(transformers, auto_class).from_pretrained(
-                base, dtype=settings.dtype, device_map=device_map, output_loading_info=True, **options
+                base, dtype=settings.dtype, device_map=device_map, output_loading_info=True, **options | head
             )
             if checkpoint.base:
                 from peft import PeftModel
@@ -49,7 +50,7 @@ def load_pretrained(
         raise InputError(f"Cannot load {checkpoint.source}: {first_line(error)}") from None
     # In training the head may be new, and so may a pooler, which span models lack.
     body = f"{model.base_model_prefix}." if model.base_model is not model else ""
-    missing = sorted(loading["missing_keys"])
+    missing = sorted([*loading["missing_keys"], *(key for key, *_ in loading["mismatched_keys"])])
     if missing := [key for key in missing if not new_head or (key.startswith(body) and "pooler" not in key)]:
         raise InputError(
             f"{checkpoint.source} is partly untrained: it has no weights for {', '.join(missing[:3])}. "

@@ -9,6 +9,7 @@ from typing import Any
 
 from mrcbench.base.errors import InputError, unknown
 from mrcbench.base.hashing import digest
+from mrcbench.base.progress import note
 from mrcbench.base.registry import Registry
 from mrcbench.base.settings import configure
 from mrcbench.data.catalog import TASKS
@@ -63,8 +64,7 @@ class Model:
         elif hasattr(model, "save_pretrained"):
             raise InputError("Give a transformers model together with its tokenizer: evaluate((model, tokenizer)).")
         self.name = str(model) if self._object is None else name or _name_of(self._object)
-        registered = registered_models().get(self.name) if self._object is None else None
-        self._entries = registered or {ANY_TASK: Entry(self.name)}
+        self._entries = _entries_of(self.name) if self._object is None else {ANY_TASK: Entry(self.name)}
         self._settings = settings
         self._runtime = runtime
         self._readers: dict[str, Reader] = {}
@@ -88,15 +88,23 @@ class Model:
         return self._object if isinstance(self._object, Reader) else OwnReader(self._object, self.name, settings)
 
 
+def _entries_of(name: str) -> Entries:
+    """A checkpoint at that very path is meant before any registered model."""
+    entries = None if Path(name, "config.json").exists() else registered_models().get(name)
+    if entries and name in TRAINED.get([name]) and ANY_TASK in entries:
+        note(f"{name} is the model in {entries[ANY_TASK].checkpoint}")
+    return entries or {ANY_TASK: Entry(name)}
+
+
 def _entry_for(entries: Entries, task: str, form: Form) -> Entry | None:
     names = (task, task.partition(":")[0], f"./{task}", form, ANY_TASK)
     return next((entries[name] for name in names if name in entries), None)
 
 
-def checkpoint_of(model: str, task: Task) -> str:
-    """A registered model's checkpoint for the task, or its only one. Any other name stands for itself."""
-    entries = registered_models().get(model) or {ANY_TASK: Entry(model)}
-    return (_entry_for(entries, task.name, task.form) or next(iter(entries.values()))).checkpoint
+def checkpoint_of(model: str, task: Task | None = None) -> str:
+    """A registered model's checkpoint for the task, or else its first. Any other name stands for itself."""
+    entries = _entries_of(model)
+    return ((task and _entry_for(entries, task.name, task.form)) or next(iter(entries.values()))).checkpoint
 
 
 def _name_of(given: object) -> str:
@@ -122,12 +130,8 @@ def registered_models() -> dict[str, Entries]:
 
         usual = (platformdirs.user_config_path("mrcbench") / "mrcbench.toml", Path("mrcbench.toml"))
         files = [file for file in usual if file.exists()]
-    # A folder here of the same name is more likely meant than one trained elsewhere.
-    trained: dict[str, Entries] = {
-        name: {ANY_TASK: Entry(folder)}
-        for name, folder in TRAINED.everything().items()
-        if Path(folder).is_dir() and (not Path(name).is_dir() or Path(name).samefile(folder))
-    }
+    folders = {name: folder for name, folder in TRAINED.everything().items() if Path(folder).is_dir()}
+    trained: dict[str, Entries] = {name: {ANY_TASK: Entry(folder)} for name, folder in folders.items()}
     return trained | _BUILT_IN | {name: entries for file in files for name, entries in _read_models(file).items()}
 
 

@@ -18,7 +18,7 @@ from mrcbench.base.settings import configure
 from mrcbench.benchmark.selection import settings_by_attack
 from mrcbench.benchmark.sets import Variant, make_outcomes, variant_id
 from mrcbench.data.examples import Example
-from mrcbench.data.loading import load_task, load_training_task
+from mrcbench.data.loading import load_training_task
 from mrcbench.data.tasks import Task
 from mrcbench.data.writing import as_row, encoder_for
 
@@ -44,13 +44,13 @@ class Augmentation:
     mix: str | None = None
     """A task whose questions are added as they are."""
     ratio: Annotated[float, Meta(gt=0)] | None = None
-    """The added rows, as a share of the original ones."""
+    """The attacked rows, and likewise the mixed ones, as a share of the original ones."""
 
     def extra_rows(self, task: Task, examples: Sequence[Example], seed: int) -> list[Variant]:
         wanted = None if self.ratio is None else round(self.ratio * len(examples))
         order = sorted(examples, key=lambda example: digest(seed, example.key))
         groups = self._groups(task)
-        rows = self._mixed(task)
+        rows: list[Variant] = []
         # Under a ratio, attack only as many questions as it takes.
         step = len(order) if wanted is None else max(16, wanted // max(1, len(groups) * self.n_aug))
         for start in range(0, len(order) if groups else 0, step):
@@ -58,10 +58,8 @@ class Augmentation:
             if wanted is not None and len(rows) >= wanted:
                 break
         unload_helpers()
-        if wanted is not None and len(rows) < wanted:
-            note(f"The ratio asks for {wanted:,} further rows, and there are {len(rows):,}. Raise n_aug for more.")
-        kept = {row.example.key for row in sorted(rows, key=lambda row: digest(seed, row.example.key))[:wanted]}
-        return [row for row in rows if row.example.key in kept][:wanted]
+        sources = [rows] * bool(groups) + [self._mixed(task)] * bool(self.mix)
+        return [row for some in sources for row in _thinned(some, wanted, seed)]
 
     def _groups(self, task: Task) -> list[list[Attack]]:
         """Each copy of a question takes one attack of a group."""
@@ -102,12 +100,19 @@ class Augmentation:
     def _mixed(self, task: Task) -> list[Variant]:
         if not self.mix:
             return []
-        other = load_task(self.mix)
+        other = load_training_task(self.mix)
         if other.form is not task.form:
             raise InputError(f"{other.name} holds {other.form} questions, and {task.name} {task.form} ones.")
         known = {example.key for example in task.examples}
         renamed = (replace(one, id=f"mixed-{one.id}") for one in other.examples if one.key not in known)
         return [Variant(example, example) for example in renamed]
+
+
+def _thinned(rows: list[Variant], wanted: int | None, seed: int) -> list[Variant]:
+    if wanted is not None and len(rows) < wanted:
+        note(f"The ratio asks for {wanted:,} further rows, and there are only {len(rows):,}.")
+    kept = {row.example.id for row in sorted(rows, key=lambda row: digest(seed, row.example.key))[:wanted]}
+    return [row for row in rows if row.example.id in kept]
 
 
 def augmentation_from(options: Mapping[str, Any]) -> Augmentation:

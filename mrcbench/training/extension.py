@@ -4,12 +4,15 @@ import re
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
 from mrcbench.base.errors import InputError
 from mrcbench.base.files import PathLike
 from mrcbench.base.hashing import digest
 from mrcbench.base.progress import note
 from mrcbench.models.checkpoints import Checkpoint
 from mrcbench.models.history import History, read_history
+from mrcbench.models.registry import checkpoint_of
 from mrcbench.models.settings import ReaderSettings
 from mrcbench.training.saving import new_folder, save_checkpoint, scratch_for
 
@@ -29,7 +32,7 @@ _DISTILBERT_NAMES = {
 
 def extend(model: PathLike, out: PathLike, *, max_length: int, window: int = 512) -> Path:
     """Convert a checkpoint to sliding-window attention over up to `max_length` tokens. A span head is kept."""
-    checkpoint, folder = Checkpoint(str(model)), new_folder(out)
+    checkpoint, folder = Checkpoint(checkpoint_of(str(model))), new_folder(out)
     if checkpoint.config.get("model_type") not in ("bert", "distilbert", "roberta"):
         raise InputError(
             f"{model} is a {checkpoint.config.get('model_type')}. Only BERT, DistilBERT and RoBERTa convert."
@@ -53,12 +56,8 @@ def extend(model: PathLike, out: PathLike, *, max_length: int, window: int = 512
     long.base_model.load_state_dict(_long_weights(source.base_model, config))
     tokenizer.model_max_length = max_length
     earlier = read_history(checkpoint.folder) or History()
-    stage = {"from": checkpoint.source, "max_length": max_length, "window": window, "request": ""}
-    history = History(
-        stages=[*earlier.stages, stage],
-        attacks=earlier.attacks,
-        passages=earlier.passages,
-    )
+    stage = {"from": checkpoint.source, "max_length": max_length, "window": window}
+    history = structs.replace(earlier, stages=[*earlier.stages, stage], reader_settings={})
     save_checkpoint(long, tokenizer, history, scratch_for(folder, digest(stage)), folder)
     return folder
 

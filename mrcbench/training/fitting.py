@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 import torch
 import transformers
 
-from mrcbench.base.errors import InputError
+from mrcbench.base.errors import InputError, first_line
 from mrcbench.base.progress import note
 from mrcbench.benchmark.sets import Variant
 from mrcbench.data.examples import Form
+from mrcbench.data.records import truth
 from mrcbench.models.checkpoints import Checkpoint
 from mrcbench.models.class_heads import ChoiceHead, ClassHead, YesNoHead
 from mrcbench.models.devices import low_precision_type
 from mrcbench.models.in_memory import InMemory
-from mrcbench.models.local_readers import yes_label_of
 from mrcbench.models.network import Network
 from mrcbench.models.pretrained import load_pretrained, quietly
 from mrcbench.models.settings import ReaderSettings, Runtime
@@ -55,14 +55,14 @@ class Fitting:
             raise InputError(f"{checkpoint.source} is not an encoder of BERT's kind, which is what `train` takes.")
 
     def _name_labels(self, checkpoint: Checkpoint) -> None:
-        if "Classification" in str(checkpoint.config.get("architectures")) and yes_label_of(checkpoint, None) != 1:
+        if truth(self.model.config.id2label[0]):
             raise InputError(
                 f"{checkpoint.source} has yes as label 0, and training takes it to be 1. Start from its base."
             )
         self.model.config.id2label, self.model.config.label2id = {0: "no", 1: "yes"}, {"no": 0, "yes": 1}
 
     def run(self, rounds: Sequence[Round], scratch: Path, options: dict[str, Any]) -> list[dict[str, Any]]:
-        """Train, and return each round's steps and items. `options` are further TrainingArguments."""
+        """Train, and return what each round used. `options` are further TrainingArguments."""
         items = [make_items(self.head, one.rows) for one in rounds]  # Bad data is refused before the first step.
         return [
             self._train(one, some, scratch / f"round-{number}", options)
@@ -88,30 +88,41 @@ class Fitting:
             "report_to": "none",
         }
         fixed: dict[str, Any] = {"output_dir": str(folder), "seed": self._seed, "remove_unused_columns": False}
+        batches = partial(collate, self.head.encoder, one.objective)
         try:
             arguments = transformers.TrainingArguments(**defaults | options | fixed)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"Bad trainer arguments: {error}") from None
-        batches = partial(collate, self.head.encoder, one.objective)
-        return ReadingTrainer(self._form, one.objective, items, model=self.model, args=arguments, data_collator=batches)
+            return ReadingTrainer(
+                self._form, one.objective, items, model=self.model, args=arguments, data_collator=batches
+            )
+        except (TypeError, ValueError, RuntimeError, ImportError) as error:
+            raise InputError(f"Cannot set up the trainer: {first_line(error)}") from None
 
     def _train(self, one: Round, items: list[Item], folder: Path, options: dict[str, Any]) -> dict[str, Any]:
         trainer = self.trainer(one, items, folder, options)
-        if last := _last_whole_checkpoint(folder):
+        arguments = trainer.args
+        used = {"epochs": arguments.num_train_epochs, "batch_size": arguments.per_device_train_batch_size}
+        used |= {"learning_rate": arguments.learning_rate, "items": len(items)}
+        note("Training with " + ", ".join(f"{name} {value:g}" for name, value in used.items()))
+        last, state = _last_whole_checkpoint(folder)
+        if last:
             note(f"Resuming from {Path(last).name}.")
         with redirect_stdout(sys.stderr), quietly():
-            trainer.train(resume_from_checkpoint=last)
+            if last and state.global_step >= state.max_steps:  # The trainer would take one step more.
+                self.model.load_state_dict(type(self.model).from_pretrained(last).state_dict())
+            else:
+                trainer.train(resume_from_checkpoint=last)
+                state = trainer.state
         if not all(math.isfinite(float(weights.detach().sum())) for weights in self.model.parameters()):
             raise InputError("Training diverged: the weights are no longer numbers. Lower --learning-rate.")
-        return {"steps": trainer.state.global_step, "items": len(items)}
+        return used | {"steps": state.global_step, "trainer_arguments": sorted(options)}
 
 
-def _last_whole_checkpoint(folder: Path) -> str | None:
+def _last_whole_checkpoint(folder: Path) -> tuple[str | None, Any]:
     """The trainer's state is written last, so a checkpoint whose state reads is whole."""
     for checkpoint in sorted(folder.glob("checkpoint-*"), key=lambda path: -int(path.name.rpartition("-")[2])):
         try:
-            transformers.TrainerState.load_from_json(str(checkpoint / "trainer_state.json"))
+            state = transformers.TrainerState.load_from_json(str(checkpoint / "trainer_state.json"))
         except (OSError, ValueError):
             continue
-        return str(checkpoint)
-    return None
+        return str(checkpoint), state
+    return None, None

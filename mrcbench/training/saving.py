@@ -12,7 +12,7 @@ from mrcbench.models.history import FILE_NAME, History
 
 
 def new_folder(given: PathLike) -> Path:
-    folder = Path(given).expanduser().absolute()
+    folder = Path(given).expanduser().resolve()
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{given} exists, and a checkpoint never replaces anything. Choose another --out.")
     output_path(folder / FILE_NAME)

@@ -12,6 +12,7 @@ from mrcbench.base.errors import InputError
 from mrcbench.base.files import PathLike
 from mrcbench.base.hashing import digest
 from mrcbench.benchmark.evaluation import evaluate
+from mrcbench.benchmark.leakage import MOST_SEEN_PASSAGES
 from mrcbench.benchmark.run_files import load_run
 from mrcbench.benchmark.selection import several
 from mrcbench.data.loading import load_task, load_training_task
@@ -57,6 +58,10 @@ def sweep(
     trials = _Trials(
         str(model), load_training_task(task), _halves(load_task(score_on)), Path(out).expanduser(), training
     )
+    trained = {example.context for example in trials.task.examples}
+    for scored in ({example.context for example in half.examples} for half in trials.halves):
+        if len(scored & trained) > MOST_SEEN_PASSAGES * len(scored):
+            raise InputError(f"{trials.task.name} shares many passages with {score_on}. Score on other ones.")
     grids = {attack: _strengths(attack, p_word, p_char) for attack in several(attacks) or ATTACKS}
     rows = [{"attack": "none"} | trials.scores({}) | {"chosen": False}]
     for attack, strengths in grids.items():

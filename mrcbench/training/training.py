@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +17,9 @@ from mrcbench.benchmark.selection import several
 from mrcbench.benchmark.sets import Variant
 from mrcbench.data.examples import Example, Form
 from mrcbench.data.loading import load_training_task
-from mrcbench.data.tasks import Task
+from mrcbench.data.tasks import Task, sample_passages
 from mrcbench.models.checkpoints import Checkpoint
-from mrcbench.models.history import TRAINED, History, read_history
+from mrcbench.models.history import GROUP_MEMBERS, TRAINED, History, read_history
 from mrcbench.models.registry import checkpoint_of
 from mrcbench.training.augmentation import Augmentation, augmentation_from
 from mrcbench.training.methods import TrainingSettings, schedule_for
@@ -49,6 +50,8 @@ def train(
     chosen = configure(TrainingSettings, settings, "train")
     if chosen.method == "plain" and changed(chosen).keys() & {"preset", "stability_weight", "contrastive_weight"}:
         raise InputError("A preset and loss weights go with --method scqa.")
+    if not 0 <= seed <= 2**31 or seeds < 1:
+        raise InputError("The seed must be from 0 to 2**31, and the number of seeds at least 1.")
     phases = [list(map(load_training_task, several(given))) for given in (tasks, then) if several(given)]
     forms = {task.form for phase in phases for task in phase}
     if len(forms) != 1:
@@ -58,6 +61,8 @@ def train(
     if seeds == 1 or not any(folder.glob("*seed-*")):
         new_folder(out)
     checkpoint = Checkpoint(checkpoint_of(str(model), phases[0][0]))
+    earlier = (read_history(checkpoint.folder) or History()).reader_settings
+    chosen = replace(chosen, **earlier | changed(chosen))
     job = _Job(
         checkpoint,
         forms.pop(),
@@ -67,9 +72,13 @@ def train(
         augmentation_from(augmentation or {}),
         dict(trainer_arguments or {}),
     )
+    for member in folder.glob(GROUP_MEMBERS):
+        if (history := read_history(member)) is None or history.stages[-1].get("request") != job.request:
+            raise InputError(
+                f"{member} comes from another experiment, and a group differs only in seeds. Choose another --out."
+            )
     for member_seed, member in members.items():
-        history = read_history(member)
-        if not history or history.stages[-1]["request"] != job.request(member_seed):
+        if read_history(member) is None:
             job.run(member_seed, new_folder(member))
     TRAINED.put({folder.name: str(folder)})
     note(f"Saved {out}. Evaluate it with: mrcbench eval --model {out}")
@@ -86,10 +95,11 @@ class _Job:
     augmentation: Augmentation
     trainer_arguments: dict[str, Any]
 
-    def request(self, seed: int) -> str:
+    @cached_property
+    def request(self) -> str:
         data = [[task.digest for task in phase] for phase in self.phases]
         options = asdict(self.settings), asdict(self.augmentation), repr(self.trainer_arguments)
-        return digest(self.checkpoint.fingerprint, data, self.limit, options, seed)
+        return digest(self.checkpoint.fingerprint, data, self.limit, options)
 
     def run(self, seed: int, folder: Path) -> None:
         from accelerate import PartialState
@@ -105,13 +115,15 @@ class _Job:
             for objective in self.settings.objectives(self.form):
                 rounds.append(Round(rows, objective, schedule))
                 data = {task.name: task.digest for task in phase}
-                stages.append(
-                    {"data": data, "questions": len(rows), "seed": seed} | objective._asdict() | schedule._asdict()
-                )
+                stages.append({"data": data, "questions": len(rows), "seed": seed} | objective._asdict())
         fitting = Fitting(self.checkpoint, self.form, self.settings, seed)
-        scratch = scratch_for(folder, self.request(seed))
+        scratch = scratch_for(folder, digest(self.request, seed))
         for stage, result in zip(stages, fitting.run(rounds, scratch, self.trainer_arguments), strict=True):
-            stage |= result | {"from": self.checkpoint.source, "request": self.request(seed)}
+            stage |= result | {
+                "from": self.checkpoint.source,
+                "request": self.request,
+                "augmentation": asdict(self.augmentation),
+            }
         processes = PartialState()
         processes.wait_for_everyone()
         if processes.is_main_process:
@@ -127,12 +139,15 @@ class _Job:
             match = _VARIANT_ID.fullmatch(example.id)
             return by_id.get(match["source"], example) if match else example
 
-        examples = task.sample(self.limit)
-        return [Variant(original(one), one) for one in examples] + self.augmentation.extra_rows(task, examples, seed)
+        sample = sample_passages([one for one in task.examples if original(one) is one], self.limit)
+        chosen = {example.id for example in sample}
+        rows = [Variant(original(one), one) for one in task.examples if original(one).id in chosen]
+        return rows + self.augmentation.extra_rows(task, sample, seed)
 
     def _history(self, stages: list[dict[str, Any]], rows: Sequence[Variant]) -> History:
         earlier = read_history(self.checkpoint.folder) or History()
         attacks = {match["attack"] for row in rows if (match := _VARIANT_ID.fullmatch(row.example.id))}
+        orphans = {match["source"] for row in rows if (match := _VARIANT_ID.fullmatch(row.source.id))}
         cutting = {
             name: value
             for name, value in changed(self.settings).items()
@@ -142,5 +157,6 @@ class _Job:
             stages=earlier.stages + stages,
             attacks=sorted(attacks.union(earlier.attacks)),
             passages=sorted({text_hash(row.source.context) for row in rows}.union(earlier.passages)),
+            source_ids=sorted(orphans.union(earlier.source_ids)),
             reader_settings=cutting,
         )

@@ -6,7 +6,11 @@ import pytest
 
 import mrcbench
 from mrcbench import InputError
+from mrcbench.attacks.attack import Validity
+from mrcbench.attacks.registry import make_attack
 from mrcbench.benchmark import audit_scoring
+from mrcbench.benchmark.set_files import AttackInfo
+from mrcbench.benchmark.suites import SUITES
 
 SELECTION = ("--task", "sample_span", "--task", "sample_yes_no", "--attack", "addsent")
 
@@ -93,3 +97,15 @@ def test_formulas_stay_text(cli, write):
     cli("audit", "sample", "--task", task, "--attack", "word-delete", "--out", "sheet.csv")
     row = pandas.read_csv("sheet.csv").iloc[0]
     assert (row.question[:2], row.answer[:2], row.passage[:2]) == ("'@", "'=", "'=")
+
+
+def test_every_attack_in_a_robust_score_is_safe_or_passed_its_audit():
+    names = {name for suite in SUITES.items.values() for attacks in suite.attacks.values() for name in attacks.robust}
+    checked = [attack for attack in map(make_attack, names) if attack.validity is not Validity.SAFE]
+    assert len(checked) == 5
+    for attack in checked:
+        (audit,) = mrcbench.audit_score(
+            Path(__file__).parents[2] / f"docs/audits/{attack.name}.v{attack.version}.json"
+        ).attacks
+        assert audit.passes and audit.validity.n == 300
+        assert audit.attack == str(AttackInfo(attack.name, attack.version, attack.settings, 0, ""))

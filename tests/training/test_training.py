@@ -44,7 +44,7 @@ def test_each_head_overfits_a_small_batch(tiny, write, form, family, method):
         ],
     )
     preset = {"preset": "released-code"} if method == "scqa" else {}
-    mrcbench.train(source, task, "out", method=method, **preset, epochs=150, learning_rate=5e-3, precision="float32")
+    mrcbench.train(source, task, "out", method=method, **preset, epochs=300, learning_rate=4e-3, precision="float32")
     with pytest.raises(InputError, match="--allow-seen"):
         mrcbench.evaluate("out", tasks=task, attacks="clean")
     summary = mrcbench.evaluate("out", tasks=task, attacks="clean", allow_seen=True).summary()
@@ -107,6 +107,7 @@ def test_bad_data_is_refused_before_the_first_step(tiny, write, rows, message):
 def test_a_bare_name_never_trains_on_the_test_split(tiny, data):
     mrcbench.train(tiny("yes_no"), "boolq", "out", **QUICK)
     assert list(read_history(Path("out")).stages[0]["data"]) == ["boolq:train-part"]
+    assert mrcbench.augment("sample_yes_no", "a.jsonl", mix="boolq") == 60 + 32
     with pytest.raises(InputError, match="no training split"):
         mrcbench.train(tiny("span"), "xquad", "other")
 
@@ -116,10 +117,31 @@ def test_a_group_of_seeds_is_one_system(tiny, cli):
         mrcbench.train(tiny("choice"), "sample_choice", name, seeds=2, learning_rate=rate, max_steps=2, limit=2)
         table = cli("eval", "--model", name, "--task", "sample_choice", "--attack", "charswap", "--out", f"runs-{name}")
     assert "mean of seeds" in table.stdout
+    with pytest.raises(InputError, match="another experiment"):
+        mrcbench.train(tiny("choice"), "sample_choice", "a", seeds=2, seed=2, method="scqa")
     assert not torch.equal(*(weights(f"a/seed-{seed}")["classifier.weight"] for seed in (0, 1)))
     result = json.loads(cli("compare", "runs-a", "runs-b", "--format", "json").stdout)
     seeds = [mrcbench.load_run(f"runs-b/seed-{seed}.json").summary().cells[0].metrics["accuracy"] for seed in (0, 1)]
     assert result["runs"] == ["a", "b"] and result["comparisons"][0]["b"] == pytest.approx(sum(seeds) / 2)
+
+
+def test_attacked_copies_alone_count_as_seen_and_a_folder_wins_over_a_name(tiny):
+    mrcbench.export("copies.jsonl", tasks="sample_span", attacks="charswap")
+    mrcbench.train(tiny("span"), "copies.jsonl", "roberta", max_steps=1, max_length=64)
+    with pytest.raises(InputError, match="30 of the 30 passages"):
+        mrcbench.evaluate("roberta", tasks="sample_span", attacks="clean")
+    mrcbench.train("roberta", "sample_span", "further", **QUICK)
+    assert read_history(Path("further")).reader_settings == {"max_length": 64}
+
+
+def test_a_finished_round_is_not_trained_again(tiny, monkeypatch):
+    options = QUICK | {"method": "scqa", "preset": "sl-then-cl", "trainer_arguments": {"lr_scheduler_type": "constant"}}
+    mrcbench.train(tiny("choice"), "sample_yes_no", "whole", **options)
+    with monkeypatch.context() as patch, pytest.raises(NameError):
+        patch.delattr("mrcbench.training.trainer.contrastive_loss")
+        mrcbench.train(tiny("choice"), "sample_yes_no", "resumed", **options)
+    mrcbench.train(tiny("choice"), "sample_yes_no", "resumed", **options)
+    assert torch.equal(weights("whole")["classifier.weight"], weights("resumed")["classifier.weight"])
 
 
 def test_a_killed_run_resumes_to_the_same_weights(tiny):
