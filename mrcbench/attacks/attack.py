@@ -55,7 +55,7 @@ class Attack:
     forms: ClassVar[frozenset[Form]] = frozenset(Form)
     english_only: ClassVar[bool] = True
     in_worst_case: ClassVar[bool] = True
-    """False for an attack that changes the label or points at the answer."""
+    """False for an attack that changes the label, points at the answer or fails its audit."""
     is_costly: ClassVar[bool] = False
     """If so, `generate` gets a chunk of questions at a time, in any process, and each outcome is cached."""
 

@@ -30,6 +30,7 @@ class Nlpaug(WordNoise):
 
     name = "nlpaug"
     validity = Validity.UNCHECKED
+    in_worst_case = False  # Nothing is known of what an augmenter leaves readable.
 
     p_word: Share = 0.3
     augmenter: str = "char.RandomCharAug"

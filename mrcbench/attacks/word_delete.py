@@ -21,6 +21,7 @@ class WordDelete(WordNoise):
     name = "word-delete"
     version = 2
     validity = Validity.UNCHECKED
+    in_worst_case = False  # It fails its audit: too often, the evidence goes.
 
     p_word: Share = 0.4
 
