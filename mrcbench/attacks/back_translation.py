@@ -39,6 +39,7 @@ class BackTranslation(Rewording):
 
     name = "back-translation"
     version = 2
+    in_worst_case = False  # It fails its audit: roles and word senses change in ways that the filter misses.
 
     languages: str = "de,fr,es"
     """Any of fr, it, pt, de, nl, no, es and ga. The default translator knows only these three."""
