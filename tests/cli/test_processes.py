@@ -17,10 +17,20 @@ import mrcbench
 from mrcbench.base.cache import FILE_NAME
 
 
+def heed_ctrl_c():
+    """A shell starts background jobs with the signal ignored, which their children inherit."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def start(*arguments, python=(), **environment):
     command = [sys.executable, *python, "-m", "mrcbench", *map(str, arguments)]
     return subprocess.Popen(
-        command, env=os.environ | environment, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+        command,
+        env=os.environ | environment,
+        text=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        preexec_fn=heed_ctrl_c,
     )
 
 
