@@ -83,7 +83,7 @@ class LengthSampler(torch.utils.data.Sampler[int]):
 
     def __iter__(self) -> Iterator[int]:
         generator = torch.Generator().manual_seed(int(digest(self._seed, self._epoch)[:8], 16))
-        return iter(get_length_grouped_indices(self._lengths, self._batch_size, generator=generator))
+        yield from get_length_grouped_indices(self._lengths, self._batch_size, generator=generator)
 
 
 class ReadingTrainer(transformers.Trainer):
