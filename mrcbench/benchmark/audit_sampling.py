@@ -19,7 +19,7 @@ from mrcbench.benchmark.recording import text_hash
 from mrcbench.benchmark.selection import Selection, SelectionOptions
 from mrcbench.benchmark.sets import Variant, attack_info, make_outcomes, variant_id
 from mrcbench.data.examples import Example, Form
-from mrcbench.data.tasks import Task, sample_passages
+from mrcbench.data.tasks import Task
 from mrcbench.data.text import answer_tokens
 from mrcbench.data.writing import as_row
 from mrcbench.models.settings import Runtime
@@ -56,8 +56,7 @@ def audit_sample(
         first = len(items)
         for index, plan in enumerate(fitting):
             job = Job(plan.task, chosen.seed, Runtime(device))
-            own = attack.own_sources(plan.task)
-            sources = plan.examples if own is None else sample_passages(own, chosen.limit)
+            sources = chosen.sources_for(plan, attack)
             wanted = (size - sum(not item.planted for item in items[first:])) // (len(fitting) - index)
             variants = _draw(attack, [one for one in sources if text_hash(one.context) not in seen], wanted, job)
             items += _items(attack, variants, job, random)

@@ -12,7 +12,6 @@ from mrcbench.base.files import PathLike, output_path, write_outputs
 from mrcbench.base.progress import note
 from mrcbench.benchmark.selection import Selection, SelectionOptions, TaskPlan
 from mrcbench.benchmark.sets import REJECTED, AdversarialSet, Variant, get_set
-from mrcbench.data.tasks import sample_passages
 from mrcbench.data.writing import as_row, encoder_for
 from mrcbench.models import team
 from mrcbench.models.settings import Runtime
@@ -64,8 +63,7 @@ def make_sets(selection: Selection, plans: Sequence[TaskPlan], runtime: Runtime,
 
 
 def _make_set(selection: Selection, plan: TaskPlan, attack: Attack, runtime: Runtime) -> AdversarialSet:
-    own = attack.own_sources(plan.task)
-    sources = plan.examples if own is None else sample_passages(own, selection.limit)
+    sources = selection.sources_for(plan, attack)
     return get_set(attack, sources, Job(plan.task, selection.seed, runtime), selection.rejected)
 
 

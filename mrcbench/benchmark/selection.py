@@ -16,7 +16,7 @@ from mrcbench.benchmark.suites import SUITES
 from mrcbench.data.catalog import TASKS
 from mrcbench.data.examples import Example, Form
 from mrcbench.data.loading import load_task, tasks_at_hand
-from mrcbench.data.tasks import Task
+from mrcbench.data.tasks import Task, sample_passages
 
 ALL = "all"
 
@@ -91,6 +91,11 @@ class Selection:
         plans = [self._plan(task) for task in tasks.values()]
         self._check_used(plans)
         return plans
+
+    def sources_for(self, plan: TaskPlan, attack: Attack) -> Sequence[Example]:
+        """The task's sample, or a sample of the attack's own source questions."""
+        own = attack.own_sources(plan.task)
+        return plan.examples if own is None else sample_passages(own, self.limit)
 
     def _attack(self, name: str) -> Attack:
         return make_attack(name, self._settings.get(name))

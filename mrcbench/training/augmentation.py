@@ -10,6 +10,7 @@ from mrcbench.attacks.attack import Attack, Declined, Job
 from mrcbench.attacks.edits import apply_change
 from mrcbench.attacks.helpers import unload_helpers
 from mrcbench.attacks.registry import ATTACKS, make_attack
+from mrcbench.attacks.word_noise import Share
 from mrcbench.base.errors import InputError
 from mrcbench.base.files import PathLike, output_path, write_outputs
 from mrcbench.base.hashing import digest
@@ -29,7 +30,6 @@ _COMBINED = (
 )
 """The report's recipe: a copy with the passage changed, one with the answer, and some with the question."""
 _PIVOTS = 6
-Share = Annotated[float, Meta(gt=0, le=1)]
 
 
 @dataclass(frozen=True)
