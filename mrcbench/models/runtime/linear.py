@@ -2,8 +2,9 @@
 
 import torch
 from torch import Tensor, nn
+from transformers.activations import NewGELUActivation
 
-from mrcbench.models.runtime.onednn import PackedLinear, can_pack
+from mrcbench.models.runtime.onednn import PackedLinear, can_pack, cpu_has_bfloat16
 
 _HEAD_OUTPUTS = 8
 """A layer with no more outputs than this gives logits, which are never rounded to 16 bits."""
@@ -29,13 +30,15 @@ class Exact(nn.Module):
 
 def pack_linear_layers(model: nn.Module) -> None:
     """Replace the model's linear layers in place. It can no longer be trained or saved."""
-    has_onednn = can_pack()
+    packable_types = [torch.float32, *[torch.bfloat16] * cpu_has_bfloat16()] if can_pack() else []
     vocabulary = model.get_output_embeddings() if hasattr(model, "get_output_embeddings") else None  # type: ignore[operator]
     for module in list(model.modules()):
         for name, layer in list(module.named_children()):
+            if type(layer) is NewGELUActivation:  # The same formula, in one pass for eight.
+                setattr(module, name, nn.GELU("tanh"))
             if type(layer) is not nn.Linear:
                 continue
             is_head = layer.out_features <= _HEAD_OUTPUTS
-            is_packable = has_onednn and layer.weight.device.type == "cpu" and layer.weight.dtype == torch.float32
+            is_packable = layer.weight.device.type == "cpu" and layer.weight.dtype in packable_types
             fast = PackedLinear(layer.weight, layer.bias) if is_packable and not is_head else layer
             setattr(module, name, Exact(fast, layer.weight.dtype) if is_head or layer is vocabulary else fast)

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +12,7 @@ from mrcbench.base.errors import InputError
 from mrcbench.models.checkpoints.files import Checkpoint, has_unbounded_positions, quantization_of
 from mrcbench.models.checkpoints.in_memory import InMemory
 from mrcbench.models.runtime.allocator import keep_freed_activations
+from mrcbench.models.runtime.attention import BlockwiseAttention
 from mrcbench.models.runtime.batching import Batcher
 from mrcbench.models.runtime.devices import (
     choose_device,
@@ -21,7 +22,7 @@ from mrcbench.models.runtime.devices import (
 )
 from mrcbench.models.runtime.linear import pack_linear_layers
 from mrcbench.models.runtime.loading import LARGE_MODEL_PARAMETERS, is_quantized, is_scored_as_fp32, load_pretrained
-from mrcbench.models.runtime.onednn import limit_kernel_caches
+from mrcbench.models.runtime.onednn import limit_kernel_caches, multiplies_in_fp32
 from mrcbench.models.settings import ReaderSettings, Runtime
 
 _NO_LIMIT = 10**6
@@ -110,8 +111,9 @@ class Network:
         # A model that is too large to copy is still the user's, and may be in training.
         training = [module for module in self.model.modules() if module.training]
         self.model.eval()
+        attention = BlockwiseAttention() if self.device.type == "cpu" and multiplies_in_fp32() else nullcontext()
         try:
-            with torch.inference_mode(), torch.autocast(self.device.type, self.low_type, enabled=low):
+            with torch.inference_mode(), torch.autocast(self.device.type, self.low_type, enabled=low), attention:
                 yield
         finally:
             for module in training:

@@ -7,7 +7,7 @@ out once, does the same arithmetic at up to twice the rate.
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 
 import torch
 from torch import Tensor, nn
@@ -25,17 +25,18 @@ class PackedLinear(nn.Module):
         super().__init__()
         self.out_features, self.in_features = weight.shape
         self.bias = None if bias is None else bias.detach()
-        self._packed = {torch.float32: _packed(weight.detach())}
+        self._dtype = weight.dtype
+        self._packed = {weight.dtype: _packed(weight.detach())}
 
     @cached_property
     def weight(self) -> Tensor:
         """For the few architectures that use a layer's weight directly."""
-        return self._packed[torch.float32].to_dense()
+        return self._packed[self._dtype].to_dense()
 
     def forward(self, inputs: Tensor) -> Tensor:
-        dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else torch.float32
+        dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else self._dtype
         if dtype not in self._packed:
-            self._packed[dtype] = _packed(self._packed[torch.float32].to_dense().to(dtype))
+            self._packed[dtype] = _packed(self._packed[self._dtype].to_dense().to(dtype))
         outputs: Tensor = torch.ops.mkldnn._linear_pointwise(
             inputs.to(dtype), self._packed[dtype], self.bias, "none", [], ""
         )
@@ -49,6 +50,31 @@ def _packed(weight: Tensor) -> Tensor:
 
 def cpu_has_bfloat16() -> bool:
     return any(torch.cpu.get_capabilities().get(flag) for flag in ("avx512_bf16", "amx_bf16"))
+
+
+@cache
+def multiplies_in_fp32() -> bool:
+    """Whether `multiplying` keeps full precision and gains speed: on a CPU with bfloat16 but without AMX.
+
+    oneDNN takes the leave to round only with AMX, where torch's own attention is fast anyway. That is tried, too.
+    """
+    if not cpu_has_bfloat16() or torch.cpu.get_capabilities().get("amx_bf16") or not can_pack():
+        return False
+    first, second = _whole_numbers(4, 128, 64) + 2**-10, _whole_numbers(4, 64, 128)
+    with multiplying():
+        found = torch.bmm(first, second)
+    return torch.equal(found.double(), torch.bmm(first.double(), second.double()))
+
+
+@contextmanager
+def multiplying() -> Iterator[None]:
+    """Send fp32 matrix products through oneDNN, which torch does only where it is allowed to round them."""
+    setting = torch.backends.mkldnn.matmul  # type: ignore[attr-defined]
+    before, setting.fp32_precision = setting.fp32_precision, "bf16"
+    try:
+        yield
+    finally:
+        setting.fp32_precision = before
 
 
 def can_pack() -> bool:
