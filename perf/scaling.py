@@ -1,7 +1,8 @@
-"""Each command on a small input and on one ten times as large, in three shapes, with a reader that costs nothing."""
+"""Each command on a small input and on one ten times as large, in three shapes, with readers that cost little."""
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,6 +16,7 @@ from perf.timing import empty_cache, show, timed
 
 EVAL = "eval --model control:word-overlap --task t.json --attack charswap --attack addsent"
 SELECTION = "tasks='t.json', attacks=['charswap', 'addsent']"
+FREE_READER = "lambda query: query.context[len(query.question) :][:18], reader_settings={'model_version': '1'}"
 COMMANDS = {
     "export clean": "export --task t.json --attack clean --out clean.jsonl",
     "generate-attacks": "generate-attacks --task t.json --attack charswap --attack addsent",
@@ -32,11 +34,29 @@ COMMANDS = {
     "train, 1 step": "train --model sentence-transformers/all-MiniLM-L6-v2 --task t.json --max-steps 1 --out model",
     "list sets": "list sets",
     "cache size": "cache size",
-    "Python: evaluate, cached": f"mrcbench.evaluate('control:word-overlap', {SELECTION}).to_pandas()",
+    "Python: evaluate": f"mrcbench.evaluate({FREE_READER}, {SELECTION}).summary()",
+    "Python: evaluate, cached": f"mrcbench.evaluate({FREE_READER}, {SELECTION}).to_pandas()",
     "Python: compare": "mrcbench.compare('a', 'c', slices='question-type', drops=True).to_pandas()",
     "cache prune": "cache prune predictions sets",
     "Python: generate_attacks": f"mrcbench.generate_attacks({SELECTION}).to_pandas()",
 }
+NEEDS = {
+    "--pack": "generate-attacks",
+    "--from": "--pack",
+    "eval": "generate-attacks",
+    "eval, cached": "eval",
+    "score": "eval, cached",
+    "compare": "score",
+    "report": "score",
+    "audit sample": "generate-attacks",
+    "list sets": "generate-attacks",
+    "cache size": "eval",
+    "Python: evaluate": "generate-attacks",
+    "Python: evaluate, cached": "Python: evaluate",
+    "Python: compare": "score",
+    "cache prune": "eval",
+}
+"""The command that has to run before each, for its files or caches."""
 
 
 def shaped(examples, shape, size):
@@ -61,33 +81,59 @@ def shaped(examples, shape, size):
 
 
 def measured(command, folder):
-    """Seconds, and peak MiB."""
+    """Seconds, seconds of CPU, and peak MiB."""
     is_python = command.startswith("mrcbench.")
     words = ["-c", f"import mrcbench; {command}"] if is_python else ["-m", "mrcbench", *command.split()]
     arguments = [sys.executable, *words]
     with Path(folder, "log").open("w") as log, subprocess.Popen(arguments, cwd=folder, stdout=log, stderr=log) as child:
         (_, status, usage), seconds = timed(os.wait4, child.pid, 0)
     assert status == 0, Path(folder, "log").read_text()
-    return seconds, round(usage.ru_maxrss / 1024)
+    return seconds, usage.ru_utime + usage.ru_stime, round(usage.ru_maxrss / 1024)
 
 
 SIZES = {"many passages": 100_000, "one passage": 10_000, "long passages": 200_000}
 
 
+def with_needs(names):
+    """In the order in which they run."""
+    wanted = set(names)
+    for name in reversed(COMMANDS):
+        if name in wanted and name in NEEDS:
+            wanted.add(NEEDS[name])
+    return [name for name in COMMANDS if name in wanted]
+
+
+def measure_all(names, paragraphs, kept_sets):
+    """Each command's figures on one input, starting from an empty cache."""
+    figures = {}
+    with empty_cache(), tempfile.TemporaryDirectory() as folder:
+        Path(folder, "t.json").write_text(json.dumps(paragraphs))
+        sets = Path(os.environ["MRCBENCH_HOME"], "sets")
+        if kept_sets and kept_sets.exists() and "generate-attacks" not in names:
+            shutil.copytree(kept_sets, sets)
+        for name in with_needs(names):
+            figures[name] = measured(COMMANDS[name], folder)
+            if kept_sets and name == "generate-attacks":
+                shutil.copytree(sets, kept_sets, dirs_exist_ok=True)
+    return figures
+
+
 @click.command()
 @click.option("--shape", "shapes", multiple=True, type=click.Choice(list(SIZES)), default=list(SIZES))
+@click.option("--size", "sizes", multiple=True, type=click.Choice(["small", "large"]), default=["small", "large"])
+@click.option("--command", "names", multiple=True, type=click.Choice(list(COMMANDS)), default=list(COMMANDS))
+@click.option("--keep-sets", type=Path, help="A folder that saves making the sets again, where that is not timed.")
 @click.option("--task", default="squadshifts_new_wiki")
-def main(shapes, task):
+def main(shapes, sizes, names, keep_sets, task):
     examples = [one for one in mrcbench.load_task(task).examples if one.answers]
     for shape in shapes:
-        rows = {name: [name] for name in COMMANDS}
-        for size in (SIZES[shape] // 10, SIZES[shape]):
-            with empty_cache(), tempfile.TemporaryDirectory() as folder:
-                Path(folder, "t.json").write_text(json.dumps(shaped(examples, shape, size)))
-                for name, command in COMMANDS.items():
-                    rows[name] += measured(command, folder)
-        headers = [shape, "small: seconds", "MiB", f"{SIZES[shape]:,}: seconds", "MiB", "time ratio"]
-        show([[*row, row[3] / row[1]] for row in rows.values()], headers)
+        counts = sorted({SIZES[shape] // (10 if size == "small" else 1) for size in sizes})
+        figures = [measure_all(names, shaped(examples, shape, count), keep_sets) for count in counts]
+        headers = [shape, *(name for count in counts for name in (f"{count:,}: seconds", "CPU", "MiB"))]
+        rows = [[name, *(value for one in figures for value in one[name])] for name in names]
+        if len(counts) > 1:
+            headers, rows = [*headers, "time ratio"], [[*row, row[4] / row[1]] for row in rows]
+        show(rows, headers)
 
 
 if __name__ == "__main__":
