@@ -17,6 +17,7 @@ from mrcbench.data.text import mentions
 Field = Literal["context", "question"]
 FIELDS: tuple[Field, ...] = ("context", "question")
 _PIECE = re.compile(r"\s*\w+|\s*\S|\s+")
+_START, _END, _PLACE = itemgetter(1), itemgetter(2), itemgetter(1, 2)
 
 
 class Edit(NamedTuple):
@@ -74,32 +75,29 @@ class EditedText:
     """A text after its edits, and where the original's spans went."""
 
     def __init__(self, original: str, edits: Sequence[Edit]) -> None:
-        self._edits = edits = sorted(edits, key=itemgetter(1, 2))
-        pieces: list[str] = []
-        self._starts: list[int] = []
-        self._ends: list[int] = []
-        self._growth = [0]
-        position = growth = 0
+        self._edits = edits = sorted(edits, key=_PLACE)
+        pieces, growths = [], [0]
+        position, growth, length = 0, 0, len(original)
         for _, start, end, text in edits:
-            if not position <= start <= end <= len(original):
+            if not position <= start <= end <= length:
                 raise EditError(f"the edit of {start} to {end} overlaps another or lies outside the text")
-            pieces += (original[position:start], text)
+            pieces.append(original[position:start])
+            pieces.append(text)
             position = end
             growth += len(text) - (end - start)
-            self._starts.append(start)
-            self._ends.append(end)
-            self._growth.append(growth)
-        self.text = "".join(pieces) + original[position:]
+            growths.append(growth)
+        pieces.append(original[position:])
+        self.text, self._growth = "".join(pieces), growths
 
     def move(self, start: int, end: int) -> Span | None:
         """A span's new place and text. Text inserted at either edge stays outside it."""
-        first, last = bisect_right(self._ends, start), bisect_left(self._starts, end)
+        first, last = bisect_right(self._edits, start, key=_END), bisect_left(self._edits, end, key=_START)
         for edit in self._edits[first:last]:
             reaches_outside = edit.start < start or edit.end > end
             if reaches_outside and len(edit.text) != edit.end - edit.start:
                 return None
         start, end = start + self._growth[first], end + self._growth[last]
-        return Span(self.text[start:end], start) if self.text[start:end].strip() else None
+        return Span(text, start) if (text := self.text[start:end]).strip() else None
 
 
 def apply_change(example: Example, change: Change, new_id: str) -> Example:
@@ -157,11 +155,13 @@ def _moved_gold(example: SpanExample, context: EditedText) -> dict[str, Any]:
     spellings = list(gold := example.gold)
     for text in gold:
         for start, end in mentions(text, example.context):
+            if (text, start) in example.answers:  # It has its span.
+                continue
             moved = context.move(start, end)
             if moved and moved.text != example.context[start:end] and len(moved.text.split()) == len(text.split()):
                 spellings.append(moved.text)
     with_span = {span.text for span in answers}
-    aliases = tuple(text for text in dict.fromkeys(spellings) if text not in with_span)
+    aliases = tuple([text for text in dict.fromkeys(spellings) if text not in with_span])
     return {"answers": tuple(answers), "aliases": aliases}
 
 

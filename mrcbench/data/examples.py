@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cached_property
 from itertools import accumulate
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 from mrcbench.base.hashing import digest, text_hash
+from mrcbench.base.memory import cached_attribute
 
 Answer = str | int | bool
 """A span's text or a free reply ("" to abstain), an option's index, or yes (True) or no."""
@@ -78,7 +78,7 @@ class Example:
     def passage_hash(self) -> str:
         return self.source_passage_hash or text_hash(self.context)
 
-    @cached_property
+    @cached_attribute
     def documents(self) -> tuple[str, ...]:
         """A passage is one document."""
         return split_documents(self.context, self.document_starts)
@@ -98,7 +98,7 @@ class Example:
         """The accepted answers as text: a span's golds or the right option, and nothing for yes or no."""
         return ()
 
-    @cached_property
+    @cached_attribute
     def key(self) -> str:
         """The content hash, which ignores the id, the title and the order of accepted answers."""
         return digest(self.form, self.context, self.question, self.options, sorted(self.gold))
@@ -111,9 +111,11 @@ class SpanExample(Example):
     aliases: tuple[str, ...] = ()
     """Accepted answers that have no span."""
 
-    @property
+    @cached_attribute
     def gold(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys([*(span.text for span in self.answers), *self.aliases]))
+        if len(self.answers) == 1 and not self.aliases:
+            return (self.answers[0].text,)
+        return tuple(dict.fromkeys([span.text for span in self.answers] + [*self.aliases]))
 
     @property
     def spans(self) -> tuple[Span, ...]:
@@ -171,7 +173,7 @@ class OpenExample(Example):
     def answer_texts(self) -> tuple[str, ...]:
         return self.references
 
-    @cached_property
+    @cached_attribute
     def key(self) -> str:
         answers = sorted(self.references), sorted(self.wrong_answers)
         return digest(self.form, self.documents, self.question, answers, self.supporting)

@@ -5,7 +5,7 @@ import string
 from collections.abc import Iterator
 from functools import lru_cache
 
-_WITHOUT_PUNCTUATION = str.maketrans("", "", string.punctuation)
+_PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 _ARTICLE = re.compile(r"\b(?:a|an|the)\b")
 BLANK = re.compile(r"(?<![^\W_])_+(?![^\W_])")
 """The gap of a fill-in question, as opposed to the underscore in a name."""
@@ -13,13 +13,18 @@ BLANK = re.compile(r"(?<![^\W_])_+(?![^\W_])")
 
 def answer_tokens(text: str) -> list[str]:
     """The words that SQuAD's official scorers compare."""
-    return _ARTICLE.sub(" ", text.lower().translate(_WITHOUT_PUNCTUATION)).split()
+    return _ARTICLE.sub(" ", _PUNCTUATION.sub("", text.lower())).split()
 
 
 @lru_cache(maxsize=1 << 12)
 def padded_tokens(text: str) -> str:
     """Those words between spaces, so that `in` finds whole words only."""
     return f" {' '.join(answer_tokens(text))} "
+
+
+@lru_cache(maxsize=64)
+def word_count(text: str) -> int:
+    return len(text.split())
 
 
 def fold_case(text: str) -> str:
@@ -40,8 +45,11 @@ def is_whole_words(text: str, start: int, end: int) -> bool:
 
 def mentions(phrase: str, text: str) -> list[tuple[int, int]]:
     """The start and end of each place where `phrase` stands as whole words, in any case."""
-    places = ((start, start + len(phrase)) for start in find_all(fold_case(phrase), fold_case(text)))
-    return [place for place in places if is_whole_words(text, *place)]
+    starts, length = find_all(fold_case(phrase), _folded_passage(text)), len(phrase)
+    return [(start, start + length) for start in starts if is_whole_words(text, start, start + length)]
+
+
+_folded_passage = lru_cache(maxsize=16)(fold_case)
 
 
 def with_option(question: str, option: str) -> str:

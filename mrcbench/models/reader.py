@@ -3,12 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import msgspec
 
 from mrcbench.base.hashing import digest
+from mrcbench.base.memory import cached_attribute
 from mrcbench.data.examples import Answer, Example, Form, document_bounds, joined, split_documents
 from mrcbench.data.tasks import Task
 from mrcbench.models.checkpoints.history import History
@@ -47,7 +47,7 @@ class Query:
         bounds = document_bounds(self.context, self.document_starts)
         return self.with_documents([self.context[start : min(end, length)] for start, end in bounds if start < length])
 
-    @cached_property
+    @cached_attribute
     def key(self) -> str:
         return digest(self.form, self.context, self.question, self.options, self.may_abstain, *self.document_starts)
 

@@ -6,9 +6,10 @@ from typing import cast
 
 import msgspec
 
+from mrcbench.attacks.attack import AttackInfo
 from mrcbench.base.cache import CacheTable
 from mrcbench.base.errors import InputError
-from mrcbench.base.files import PathLike, decode_document, file_label, home, output_path, write_atomically
+from mrcbench.base.files import Document, PathLike, decode_document, file_label, home, output_path, write_atomically
 from mrcbench.base.progress import note
 from mrcbench.benchmark.records import FORMAT, FORMAT_VERSION, Row, TaskRun
 from mrcbench.benchmark.runs.run import Run
@@ -20,6 +21,24 @@ from mrcbench.models.checkpoints.seed_folders import GROUP_MEMBERS, check_finish
 class _Header(msgspec.Struct):
     format: str = ""
     version: object = None
+
+
+class _CellOutline(msgspec.Struct):
+    attack: AttackInfo
+    checksum: str
+
+
+class _TaskOutline(msgspec.Struct):
+    name: str
+    cells: list[_CellOutline]
+
+
+class _Outline(msgspec.Struct):
+    """What decides whether a run may be replaced. Its rows are passed over."""
+
+    request: str
+    tasks: list[_TaskOutline]
+    failures: list[str] = []
 
 
 class Listing(msgspec.Struct):
@@ -55,17 +74,25 @@ def load_run(given: PathLike) -> Run:
 
 
 def decode_run(path: Path, content: bytes) -> Run:
+    run = _decoded(path, content, Run)
+    for task in run.tasks:
+        if not _is_consistent(task):
+            raise InputError(f"{path}: the rows of {task.name} do not match its questions. Make the run again.")
+    return run
+
+
+def _decoded(path: Path, content: bytes, kind: type[Document]) -> Document:
     what = "a whole run, as `eval --out` and `score --out` write"
     header = decode_document(path, content, _Header, what)
     if header.format != FORMAT:
         raise InputError(f"{path} is not {what}.")
     if header.version not in range(1, FORMAT_VERSION + 1):
         raise InputError(f"{path} has format version {header.version}. Upgrade mrcbench to read it.")
-    run = decode_document(path, content, Run, what)
-    for task in run.tasks:
-        if not _is_consistent(task):
-            raise InputError(f"{path}: the rows of {task.name} do not match its questions. Make the run again.")
-    return run
+    return decode_document(path, content, kind, what)
+
+
+def _outline(path: Path) -> _Outline:
+    return _decoded(path, read_unpacked(path), _Outline)
 
 
 def system_files(given: PathLike) -> list[Path]:
@@ -105,7 +132,7 @@ def claim_path(out: PathLike | None, model: str, request: str, force: bool) -> P
     path = output_path(out)
     if path.exists() and path.stat().st_size and not force:
         try:
-            is_same = load_run(path).request == request
+            is_same = _outline(path).request == request
         except InputError:
             is_same = False
         if not is_same:
@@ -115,7 +142,7 @@ def claim_path(out: PathLike | None, model: str, request: str, force: bool) -> P
 
 def save_run(run: Run, path: Path, force: bool) -> None:
     if not force and path.exists() and path.stat().st_size:
-        earlier = load_run(path)
+        earlier = _outline(path)
         if run.failures and not earlier.failures:
             note(f"Kept the complete run that was already at {path}")
             return
@@ -127,7 +154,7 @@ def save_run(run: Run, path: Path, force: bool) -> None:
     note(f"Saved the run as {path}")
 
 
-def _checksums(run: Run) -> dict[tuple[str, str], str]:
+def _checksums(run: Run | _Outline) -> dict[tuple[str, str], str]:
     return {(task.name, cell.attack.name): cell.checksum for task in run.tasks for cell in task.cells}
 
 

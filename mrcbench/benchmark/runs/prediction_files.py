@@ -23,11 +23,12 @@ class PredictionsFile:
         self._answers, self._is_table = read_predictions(path, encoding)
         self.fingerprint = digest(json.dumps(self._answers, sort_keys=True))
         self.unused_ids = set(self._answers)
-        self._numeric_ids = {str(number): key for key in self._answers if (number := whole_number(key)) is not None}
+        in_table = self._answers if self._is_table else ()
+        self._numeric_ids = {str(number): key for key in in_table if (number := whole_number(key)) is not None}
 
     def _key(self, name: str) -> str:
         """In a table, the id 12 may have become 12.0."""
-        return name if name in self._answers or not self._is_table else self._numeric_ids.get(name, name)
+        return name if name in self._answers else self._numeric_ids.get(name, name)
 
     def read_option_texts(self, examples: Iterable[Example]) -> None:
         """Where every answer to these questions is an option's text, take it as that option."""

@@ -1,8 +1,7 @@
 """From a task's predictions to its part of a run."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 from itertools import islice
 
 from msgspec.structs import astuple, replace
@@ -21,6 +20,7 @@ from mrcbench.data.forms.form import form_of
 from mrcbench.data.forms.grading import Grade, Judge, Submission
 from mrcbench.data.forms.replies.markup import without_reasoning
 from mrcbench.data.tasks import Task
+from mrcbench.data.text import word_count
 from mrcbench.models.reader import Prediction, ReaderInfo
 from mrcbench.models.reply import Usage
 
@@ -154,18 +154,14 @@ def _total(usages: Sequence[Usage]) -> Usage | None:
     return Usage(*map(sum, zip(*map(astuple, usages), strict=True))) if usages else None
 
 
-@lru_cache(maxsize=64)
-def _words(passage: str) -> int:
-    return len(passage.split())
-
-
 def _questions(task: Task, examples: Sequence[Example]) -> list[Question]:
-    form, seen = form_of(task.form), Counter[str]()
+    form, seen = form_of(task.form), defaultdict[str, int](int)
     has_classes, questions = form.has_classes(task.has_unanswerable), []
     for example in examples:
         side = form.side(example) if has_classes else None
-        passage, article = example.passage_hash, text_hash(example.title) if example.title else example.passage_hash
-        kind = form.question_type(example.question), _words(example.context)
+        passage = example.passage_hash
+        article = text_hash(example.title) if example.title else passage
+        kind = form.question_type(example.question), word_count(example.context)
         lengths = list(map(len, example.options))
         options = (int(example.gold[0]), lengths.index(max(lengths))) if lengths else (None, 0)
         questions.append(Question(example.id, example.key, passage, article, seen[example.key], side, *kind, *options))

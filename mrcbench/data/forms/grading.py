@@ -75,9 +75,12 @@ class TokenGrader:
             return Grade(float(may_abstain or bool(predicted)), True)
         invited = " ".join(scored_tokens(lure, self.rule)) if isinstance(lure, str) else ""
         lured = bool(invited) and f" {invited} " in f" {' '.join(predicted)} "
-        return Grade(max(_f1(predicted, gold) for gold in golds), False, lured)
+        return Grade(max([_f1(predicted, gold) for gold in golds]), False, lured)
 
 
 def _f1(predicted: list[str], gold: list[str]) -> float:
-    shared = (Counter(predicted) & Counter(gold)).total()
+    distinct = set(gold)
+    shared = len(distinct.intersection(predicted))
+    if shared and len(distinct) < len(gold):  # Counting is slow, and matters only where a word is repeated.
+        shared = (Counter(predicted) & Counter(gold)).total()
     return 2 * shared / (len(predicted) + len(gold)) if shared else 0.0

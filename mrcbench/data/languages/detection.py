@@ -5,6 +5,7 @@ import string
 import unicodedata
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from itertools import chain
 from typing import Any
 
 from mrcbench.data.examples import Example
@@ -59,18 +60,22 @@ def _beginning(text: str) -> str:
 
 def _common_words(text: str) -> list[str]:
     """The words, less names, codes and words with look-alike letters, which say nothing of the language."""
+    return list(chain.from_iterable(map(_common_words_in, text.split())))
 
+
+@lru_cache(maxsize=1 << 16)
+def _common_words_in(between_spaces: str) -> list[str]:
     def kept(match: re.Match[str]) -> str:
         word = match[0].lower()
         is_common = match[0].islower() and word.isalpha() and not _LOOK_ALIKES.search(word)
         return word if is_common or word in _ENGLISH_WORDS else " "
 
-    return _CASED_WORD.sub(kept, text).translate(_WITHOUT_PUNCTUATION).split()
+    return _CASED_WORD.sub(kept, between_spaces).translate(_WITHOUT_PUNCTUATION).split()
 
 
 def _has_english_words(text: str) -> bool:
     words = _common_words(text)
-    return sum(word in _ENGLISH_WORDS for word in words) >= _ENGLISH_SHARE * len(words)
+    return sum(map(_ENGLISH_WORDS.__contains__, words)) >= _ENGLISH_SHARE * len(words)
 
 
 def _is_running_text(clause: str) -> bool:
@@ -93,6 +98,13 @@ def _identify(text: str) -> str | None:
     # Capitalised words cannot show that a text is foreign, but they help to tell which language it is in.
     language: str = _identifier().classify(prose)[0]
     return None if language in _NO_EVIDENCE else _TAKEN_AS.get(language, language)
+
+
+@cache
+def identifier_version() -> str:
+    from importlib.metadata import version
+
+    return version("py3langid")
 
 
 @cache

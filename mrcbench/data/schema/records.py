@@ -54,6 +54,8 @@ class Record(NamedTuple):
         return text
 
     def as_text(self, value: object, field: str) -> str:
+        if type(value) is str and value.isascii():
+            return value
         if isinstance(value, Rewritten):
             raise self.error(
                 f"the spreadsheet holds the {field} as a date or number ({value}), and not as it is shown. "
@@ -80,6 +82,8 @@ def truth(value: object) -> bool | None:
 
 def whole_number(value: object) -> int | None:
     """As pandas or a spreadsheet may write it: 1515, 1515.0 or 1,515.00."""
+    if type(value) is int and 0 <= value < 10**9:
+        return value
     match = _WHOLE_NUMBER.fullmatch(str(value))
     return int(match[1].replace(",", "")) if match else None
 

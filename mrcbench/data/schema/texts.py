@@ -40,13 +40,14 @@ def texts_beside(record: Record, context: str) -> CommonFields:
         raise record.error(f"the passage is over {MAX_PASSAGE_CHARACTERS:,} characters, the limit. Split it.")
     if len(question) > MAX_QUESTION_CHARACTERS:
         raise record.error(f"the question is over {MAX_QUESTION_CHARACTERS:,} characters, the limit.")
-    return CommonFields(
-        id=record.as_text(record.fields.get("id", ""), "id").strip(),
-        context=context,
-        question=question,
-        title=record.as_text(record.fields.get("title", ""), "title"),
-        source_passage_hash=stated if _HASH.fullmatch(stated := str(record.fields.get("source_passage_hash"))) else "",
-    )
+    stated_hash = str(record.fields.get("source_passage_hash", ""))
+    return {
+        "id": record.as_text(record.fields.get("id", ""), "id").strip(),
+        "context": context,
+        "question": question,
+        "title": record.as_text(record.fields.get("title", ""), "title"),
+        "source_passage_hash": stated_hash if stated_hash and _HASH.fullmatch(stated_hash) else "",
+    }
 
 
 def check_one_gold(record: Record) -> None:
