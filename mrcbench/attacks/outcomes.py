@@ -12,9 +12,12 @@ from mrcbench.base.cache import CacheTable
 from mrcbench.base.errors import InputError, finished_together
 from mrcbench.base.hashing import digest
 from mrcbench.base.progress import note, progress
+from mrcbench.base.source import SOURCE_HASH
 from mrcbench.data.examples import Example
-from mrcbench.data.languages.detection import is_foreign
+from mrcbench.data.languages.detection import identifier_version, is_foreign
 from mrcbench.data.tasks import Task
+
+_FOREIGN_KEYS = CacheTable("outcomes of language checks", list[str])
 
 
 def changes_in(outcome: Outcome) -> list[Change]:
@@ -36,7 +39,11 @@ def foreign_keys(attack: Attack, sources: Sequence[Example], job: Job) -> list[s
     """The questions of a mostly English file that an English-only attack declines."""
     if not attack.english_only or job.task.is_language_known:
         return []
-    return sorted({one.key for one in sources if is_foreign(one.context) or is_foreign(one.question)})
+    key = digest(SOURCE_HASH, identifier_version(), [one.key for one in sources])
+    if (keys := _FOREIGN_KEYS.get([key]).get(key)) is None:
+        keys = sorted({one.key for one in sources if is_foreign(one.context) or is_foreign(one.question)})
+        _FOREIGN_KEYS.remember({key: keys})
+    return keys
 
 
 def make_outcomes(attack: Attack, sources: Sequence[Example], job: Job) -> dict[str, Outcome]:

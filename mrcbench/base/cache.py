@@ -16,6 +16,7 @@ CacheEntry = tuple[str, str, bytes]
 
 FILE_NAME = "cache-v1.sqlite"
 _KEYS_PER_QUERY = 900
+_PAGE_CACHE_KIB = 64 * 1024
 # The column "shelf" holds the name of a CacheTable.
 _SCHEMA = """CREATE TABLE IF NOT EXISTS entries (
     shelf TEXT, key TEXT, value BLOB, PRIMARY KEY (shelf, key)) WITHOUT ROWID"""
@@ -29,6 +30,7 @@ def _transaction() -> Iterator[sqlite3.Connection]:
         path.parent.mkdir(parents=True, exist_ok=True)
         # The default journal, since write-ahead logging does not work on network file systems.
         with closing(sqlite3.connect(path, timeout=120)) as connection, connection:
+            connection.execute(f"PRAGMA cache_size = -{_PAGE_CACHE_KIB}")
             connection.execute(_SCHEMA)
             connection.execute(_WRITES_SCHEMA)
             yield connection

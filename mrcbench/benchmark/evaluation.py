@@ -1,5 +1,6 @@
 """Making a run from a model: plan, sets, predictions, run."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from mrcbench.benchmark.grading.graders import open_judge
 from mrcbench.benchmark.predictions import Attempt, Predictor
 from mrcbench.benchmark.records import Seen, TaskRun
 from mrcbench.benchmark.resuming import Command
+from mrcbench.benchmark.runs.graded import GradedFile
 from mrcbench.benchmark.runs.layout import Layout
 from mrcbench.benchmark.runs.leakage import seen_in_training
 from mrcbench.benchmark.runs.plan import RunPlan
@@ -27,6 +29,7 @@ from mrcbench.benchmark.selection import Selection
 from mrcbench.benchmark.selection_options import SelectionOptions
 from mrcbench.benchmark.sets.generation import MadeSets, make_sets
 from mrcbench.benchmark.sets.victims import ReaderVictim
+from mrcbench.data.examples import Example
 from mrcbench.data.forms.grading import Judge
 from mrcbench.models.checkpoints.seed_folders import group_members
 from mrcbench.models.reader import Prediction, Query
@@ -180,9 +183,9 @@ def plan_run(model: Model, selection: Selection, name: str | None = None) -> Run
 def readings_of(model: Model, layout: Layout, attempt: Attempt) -> dict[bool, tuple[Predictor, dict[str, Query]]]:
     """Who answers, and the queries by their questions' keys, by whether the reader may abstain."""
     task = layout.plan.task
-    examples: dict[bool, dict[str, Any]] = {}
-    for asked in layout.asked:
-        examples.setdefault(asked.may_abstain, {})[asked.example.key] = asked.example
+    examples: dict[bool, dict[str, Example]] = defaultdict(dict)
+    for _, example, may_abstain, _ in layout.asked:
+        examples[may_abstain][example.key] = example
     return {
         may_abstain: (
             Predictor(model.reader(task, may_abstain), attempt),
@@ -193,7 +196,12 @@ def readings_of(model: Model, layout: Layout, attempt: Attempt) -> dict[bool, tu
 
 
 def _read(model: Model, layout: Layout, attempt: Attempt, judge: Judge | None) -> TaskRun:
-    task, readings = layout.plan.task, readings_of(model, layout, attempt)
+    task = layout.plan.task
+    info = model.reader(task, task.may_abstain).info
+    graded = GradedFile(layout, info, judge)
+    if earlier := graded.load(lambda may_abstain: Predictor(model.reader(task, may_abstain), attempt)):
+        return earlier
+    readings = readings_of(model, layout, attempt)
     found: dict[bool, dict[str, Prediction]] = {}
     with finished_together() as going_on:
         for may_abstain, (predictor, queries) in readings.items():
@@ -201,5 +209,6 @@ def _read(model: Model, layout: Layout, attempt: Attempt, judge: Judge | None) -
                 by_query = predictor.predict(queries.values(), f"reading {task.name}")
                 found[may_abstain] = {key: by_query[query.key] for key, query in queries.items()}
     predictions = [found[asked.may_abstain][asked.example.key] for asked in layout.asked]
-    recorded = record_task(layout, readings[task.may_abstain][0].info, predictions, judge)
+    recorded = record_task(layout, info, predictions, judge)
+    graded.save(recorded, {may_abstain: predictor for may_abstain, (predictor, _) in readings.items()})
     return structs.replace(recorded, resumed=sum(predictor.resumed for predictor, _ in readings.values()))

@@ -20,7 +20,7 @@ class _Kind(NamedTuple):
 
 
 _PRUNABLE = {
-    "predictions": _Kind(("predictions", "replies", "verdicts")),
+    "predictions": _Kind(("predictions", "replies", "verdicts"), "graded/*.jsonl"),
     "sets": _Kind(("outcomes", "searches", "writings"), "sets/*.jsonl.gz"),
     "downloads": _Kind(files="downloads/[!.]*"),
     "leftovers": _Kind(("probes",), "*/.*.partial"),

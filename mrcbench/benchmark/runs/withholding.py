@@ -1,5 +1,6 @@
 """What a model said, kept in the local cache and out of the run, since it may quote the dataset."""
 
+import re
 from collections.abc import Iterable
 
 from msgspec.structs import replace
@@ -18,6 +19,7 @@ _LONGEST_FREE_REPLY = 40
 """A longer one may be a document of another question, or of the assistant's own."""
 _QUOTED_SHARE = 0.7
 _GRAM = 4
+_NOT_LETTERS = re.compile(r"[\W_]+")
 _SHORTEST_BORROWED = 16
 """A shorter insertion is a few letters or words, which an ordinary answer may well hold."""
 
@@ -34,20 +36,30 @@ def keep_texts(texts: Iterable[str]) -> None:
 def may_publish(answer: str, asked: Asked) -> bool:
     """Whether it is short, and amounts to no passage or question: as shown, before the attack, or borrowed by it."""
     source, shown = asked.source, asked.example
-    inserted = (edit.text for edit in asked.change.edits if edit.start == edit.end)
-    borrowed = (text for text in inserted if len(text) >= _SHORTEST_BORROWED)
-    texts = {*shown.documents, shown.question, *source.documents, source.question, *borrowed}
-    longest = _LONGEST_FREE_REPLY if form_of(shown.form).is_judged else LONGEST_ANSWER
-    return len(answer) <= longest and not any(_quotes(answer, text) for text in texts)
+    if len(answer) > (_LONGEST_FREE_REPLY if form_of(shown.form).is_judged else LONGEST_ANSWER):
+        return False
+    texts = [*shown.documents, shown.question]
+    if source is not shown:
+        texts += [*source.documents, source.question]
+    for edit in asked.change.edits:
+        if edit.start == edit.end and len(edit.text) >= _SHORTEST_BORROWED:
+            texts.append(edit.text)
+    longest_quotable = 2 * len(answer)
+    if min(map(len, texts)) > longest_quotable:
+        return True
+    return not any(_quotes(answer, text) for text in set(texts) if len(text) <= longest_quotable)
 
 
 def _quotes(answer: str, text: str) -> bool:
     """By runs of letters, so that case, spacing, a few changed words and the script make no difference."""
-    if not answer or 2 * len(answer) < len(text):
-        return False
-    answer, text = ("".join(filter(str.isalnum, one.casefold())) for one in (answer, text))
-    runs = [text[at : at + _GRAM] for at in range(max(1, len(text) - _GRAM + 1))]
-    return bool(text) and sum(run in answer for run in runs) >= _QUOTED_SHARE * len(runs)
+    answer, text = _NOT_LETTERS.sub("", answer.casefold()), _NOT_LETTERS.sub("", text.casefold())
+    runs = may_match = max(1, len(text) - _GRAM + 1)
+    needed = _QUOTED_SHARE * runs
+    for at in range(runs):
+        may_match -= text[at : at + _GRAM] not in answer
+        if may_match < needed:
+            return False
+    return bool(text)
 
 
 def placeholder(answer: str) -> str:
@@ -75,6 +87,13 @@ def whole_texts(rows: Iterable[Row]) -> dict[str, str]:
     return {name: found[key] for name, key in names.items() if key in found}
 
 
+def has_whole_texts(rows: Iterable[Row]) -> bool:
+    """Whether this machine still has all that the rows hold only hashes of."""
+    hashed = [row for row in rows if row.reply or row.withheld]
+    texts = whole_texts(hashed)
+    return all((not row.reply or row.reply in texts) and (not row.withheld or row.answer in texts) for row in hashed)
+
+
 def restored(row: Row, texts: dict[str, str]) -> Row:
     """The row with its whole reply and answer, as far as `whole_texts` found them."""
     if not (row.reply or row.withheld):
@@ -86,6 +105,8 @@ def restored(row: Row, texts: dict[str, str]) -> Row:
 def with_whole_answers(run: RunRecord) -> RunRecord:
     """For a predictions file, which has to score as the run does."""
     hidden = [row for task in run.tasks for row in task.rows if row.withheld]
+    if not hidden:
+        return run
     texts = whole_texts(hidden)
     if any(row.answer not in texts for row in hidden):
         raise InputError("Some long answers could not be kept. Set MRCBENCH_HOME to a writable folder with free space.")

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import msgspec
 
 from mrcbench.attacks.attack import AttackInfo, Outcome
-from mrcbench.base.files import file_label, home, write_atomically
+from mrcbench.base.files import decode_document, file_label, home, write_atomically
 
 _UNREADABLE = (OSError, EOFError, zlib.error, msgspec.MsgspecError)
 
@@ -67,14 +67,22 @@ def write_set(path: Path, manifest: Manifest, body: bytes) -> None:
 
 def read_set(path: Path) -> tuple[Manifest, dict[str, Outcome]] | None:
     """None if the file is missing or damaged."""
+    stored = read_encoded_set(path)
+    return stored and (stored[0], decode_outcomes(path, stored[1]))
+
+
+def read_encoded_set(path: Path) -> tuple[Manifest, bytes] | None:
+    """As `read_set`, with a body that is checked and not yet decoded."""
     try:
         head, _, body = gzip.decompress(path.read_bytes()).rstrip().partition(b"\n")
         manifest = msgspec.json.decode(head, type=Manifest)
-        if hashlib.sha256(body).hexdigest() != manifest.checksum:
-            return None
-        return manifest, msgspec.json.decode(body, type=dict[str, Outcome])
     except _UNREADABLE:
         return None
+    return (manifest, body) if hashlib.sha256(body).hexdigest() == manifest.checksum else None
+
+
+def decode_outcomes(path: Path, body: bytes) -> dict[str, Outcome]:
+    return decode_document(path, body, dict[str, Outcome], "a set that this version can read, so delete it")
 
 
 def stored_sets() -> dict[Path, Manifest]:

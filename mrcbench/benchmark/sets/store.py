@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +15,9 @@ from mrcbench.base.errors import InputError
 from mrcbench.base.hashing import digest
 from mrcbench.benchmark.sets.files import (
     Manifest,
+    decode_outcomes,
     encode_outcomes,
+    read_encoded_set,
     read_set,
     set_path,
     stored_sets,
@@ -23,6 +25,7 @@ from mrcbench.benchmark.sets.files import (
 )
 from mrcbench.benchmark.sets.shipped import shipped_set
 from mrcbench.data.examples import Example
+from mrcbench.data.text import word_count
 
 REJECTED = "rejected in an audit"
 
@@ -37,7 +40,12 @@ class AdversarialSet:
     manifest: Manifest
     path: Path
     sources: Sequence[Example]
-    outcomes: dict[str, Outcome]
+    content: dict[str, Outcome] | bytes = field(repr=False, compare=False)
+    """The outcomes, or its file's body, which is decoded only if they are needed."""
+
+    @cached_property
+    def outcomes(self) -> dict[str, Outcome]:
+        return decode_outcomes(self.path, self.content) if isinstance(self.content, bytes) else self.content
 
     @cached_property
     def readings(self) -> list[tuple[Variant, Change]]:
@@ -82,7 +90,7 @@ def get_set(
     key = [info, job.task.name, sorted(source.key for source in sources), sorted(rejected)]
     key += [] if found else foreign_keys(attack, sources, job)
     path = set_path(job.task.name, attack.name, digest(*key, imported[0].checksum) if imported else digest(*key))
-    if stored := read_set(path):
+    if stored := read_encoded_set(path):
         return AdversarialSet(stored[0], path, sources, stored[1])
     outcomes = found[1] if found else make_outcomes(attack, sources, job)
     if rejected:
@@ -152,7 +160,7 @@ def _describe(
             continue
         outcome = changes_in(outcome)
         variants += len(outcome)
-        words += len(outcome) * sum(len(text.split()) for text in (source.context, source.question, *source.options))
+        words += len(outcome) * sum(map(word_count, (source.context, source.question, *source.options)))
         changed_words += sum(count for change in outcome for count in _changed_words(source, change))
     return Manifest(
         task=task,
@@ -167,8 +175,8 @@ def _describe(
 
 
 def _changed_words(source: Example, change: Change) -> Iterator[int]:
-    for field, start, end, text in change.edits:
-        yield max(len(getattr(source, field)[start:end].split()), len(text.split()))
+    for name, start, end, text in change.edits:
+        yield max(len(getattr(source, name)[start:end].split()), len(text.split()))
     if change.documents is not None:
         yield from (len(text.split()) for text in change.documents if isinstance(text, str))
         yield from (len(text.split()) for index, text in enumerate(source.documents) if index not in change.documents)
