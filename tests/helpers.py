@@ -36,6 +36,10 @@ def read_cached(reader, examples, may_abstain=False):
     return [found[query.key] for query in queries]
 
 
+def notes(caplog):
+    return [record.message for record in caplog.records if record.name == "mrcbench"]
+
+
 def answers(predictions):
     return [prediction.answer for prediction in predictions]
 

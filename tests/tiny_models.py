@@ -31,12 +31,22 @@ FAMILIES = {
     "longformer": (TINYROBERTA, _SIZE | {"max_position_embeddings": 1026, "attention_window": 16}),
 }
 _GROUPED = _SIZE | {"num_key_value_heads": 1, "max_position_embeddings": 2048, "eos_token_id": 2, "bos_token_id": 1}
+_HYBRID = {
+    "num_hidden_layers": 2,
+    "layer_types": ["linear_attention", "full_attention"],
+    "head_dim": 16,
+    "linear_key_head_dim": 8,
+    "linear_value_head_dim": 8,
+    "linear_num_key_heads": 2,
+    "linear_num_value_heads": 2,
+}
 WRITERS = {
     "llama": (SMOL, _GROUPED),
     "mistral": (SMOL, _GROUPED | {"sliding_window": 170}),
     "gpt2": (SMOL, {"n_embd": 32, "n_layer": 1, "n_head": 2, "eos_token_id": 2, "bos_token_id": 1}),
     "bloom": (SMOL, {"hidden_size": 32, "n_layer": 1, "n_head": 2}),
     "mamba": (SMOL, {"hidden_size": 16, "num_hidden_layers": 1, "state_size": 4}),
+    "qwen3_5_text": (SMOL, _GROUPED | _HYBRID),
     "t5": (FLAN, {"d_model": 32, "d_kv": 16, "d_ff": 48, "num_layers": 1, "num_heads": 2, "decoder_start_token_id": 0}),
 }
 _FP32_ONLY = {

@@ -8,15 +8,17 @@ from mrcbench.models.language.sampling import Prompt
 from mrcbench.models.reply import Reply
 from mrcbench.models.runtime.network import Network
 from mrcbench.models.runtime.prefix_tree import Tokens, common_length
+from mrcbench.models.runtime.shortcuts import Shortcuts
 from mrcbench.models.runtime.tree_attention import TreeAttention
 
 
 class CausalModel:
     def __init__(self, network: Network, is_chat: bool, thinks_first: bool) -> None:
         self._network = network
-        attention = TreeAttention(network)
-        self._scorer = CausalScorer(network, attention)
-        self._generator = CausalGenerator(network, attention, is_chat, thinks_first)
+        shortcuts = Shortcuts(network)
+        attention = TreeAttention(network, shortcuts)
+        self._scorer = CausalScorer(network, attention, shortcuts)
+        self._generator = CausalGenerator(network, attention, shortcuts, is_chat, thinks_first)
 
     def continuations(self, prompt: str, endings: Sequence[str], is_chat: bool) -> list[Continuation]:
         """Each ending tokenized as it is in the full text, and all scored from the same token on."""

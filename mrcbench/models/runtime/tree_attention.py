@@ -5,26 +5,45 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
+from transformers import DynamicCache
+from transformers.cache_utils import DynamicLayer
 
+from mrcbench.models.runtime.logits import logits_at
 from mrcbench.models.runtime.network import Network
 from mrcbench.models.runtime.prefix_tree import PrefixTree, Tokens
+from mrcbench.models.runtime.shortcuts import Shortcuts, least
 
-_WINDOWS = ("sliding_window", "window_size", "attention_chunk_size", "original_max_position_embeddings")
+TREES = "sharing the beginnings of prompts"
+_ATTENTION_LAYERS = {"full_attention", "sliding_attention", "chunked_attention"}
+_SPARE_STEPS = 16
 _UNRELATED_SHARE = 3
 """Attention costs the square of a tree's size, so unrelated prompts fill only this fraction of the budget."""
 
 
 class TreeAttention:
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, shortcuts: Shortcuts) -> None:
         self._network = network
-        parameters = inspect.signature(network.model.forward).parameters
-        self.takes_logits_to_keep = "logits_to_keep" in parameters
+        self._shortcuts = shortcuts
         config = network.config.get_text_config()
-        is_attention = set(getattr(config, "layer_types", None) or ()) <= {"full_attention", "sliding_attention"}
-        self.fits_architecture = is_attention and "position_ids" in parameters and not getattr(config, "alibi", False)
-        limits = [getattr(config, name, None) for name in _WINDOWS] + [network.max_length]
-        self.max_length: int = min(filter(None, limits), default=10**9)
-        """The most tokens in a row to which no attention window applies."""
+        takes_positions = "position_ids" in inspect.signature(network.model.forward).parameters
+        layers = set(getattr(config, "layer_types", None) or ())
+        self.obstacle = None
+        """Why the architecture rules out trees, if it does."""
+        if others := layers - _ATTENTION_LAYERS:
+            self.obstacle = f"it has layers of the type {min(others)}"
+        elif not takes_positions or getattr(config, "alibi", None):
+            self.obstacle = "it cannot be told the positions of tokens"
+        # The window of a sliding layer lies in its mask alone, which ours replaces.
+        window = None if "sliding_attention" in layers else shortcuts.sliding_window
+        self.max_row_length = least(shortcuts.steady_length, shortcuts.other_window, window)
+        """The most tokens in a row, all its branches together."""
+        self._max_length = least(self.max_row_length, shortcuts.sliding_window)
+
+    def fits(self, length: int) -> bool:
+        """Whether no attention window applies to a sequence of this length."""
+        if length > self._max_length:
+            self._shortcuts.forgo(TREES, f"some are longer than its window of {self._max_length} tokens")
+        return length <= self._max_length
 
     def tree_size(self, ordered: Sequence[Tokens], shared: Sequence[int], start: int) -> int:
         """How many sequences from `start` on go into one tree."""
@@ -33,7 +52,7 @@ class TreeAttention:
             new = len(ordered[end]) - shared[end]
             limit = len(ordered[start]) + budget if shared[end] >= new else budget // _UNRELATED_SHARE
             size += new
-            if new and size > min(limit, self.max_length):
+            if new and size > min(limit, self.max_row_length):
                 return end - start
         return len(ordered) - start
 
@@ -54,8 +73,8 @@ class TreeAttention:
     ) -> torch.Tensor:
         """The logits after the `wanted` tokens of one row."""
         network = self._network
-        ids, places, kept = (torch.tensor(some, device=network.device) for some in ([tokens], [positions], wanted))
-        inputs = {"input_ids": ids, "position_ids": places, "use_cache": cache is not None}
+        ids, places = torch.tensor([[tokens], [positions]], device=network.device)
+        inputs = {"position_ids": places, "use_cache": cache is not None}
         if visible is not None:
             hidden = torch.full(
                 (), torch.finfo(network.model.dtype).min, dtype=network.model.dtype, device=network.device
@@ -63,8 +82,35 @@ class TreeAttention:
             inputs["attention_mask"] = torch.where(visible, 0, hidden)[None, None]
         if cache is not None:
             inputs["cache"] = cache
-        if self.takes_logits_to_keep:
-            logits: torch.Tensor = network.model(**inputs, logits_to_keep=kept).logits[0]
-        else:
-            logits = network.model(**inputs).logits[0, kept]
-        return logits.float()
+        return logits_at(network.model, wanted, ids, **inputs)
+
+
+def joined(caches: Sequence[Any]) -> Any:
+    """One cache with the rows of all these in a single row."""
+    cache: Any = DynamicCache()
+    cache.layer_class_to_replicate = _RoomyLayer
+    for index, layers in enumerate(zip(*(one.layers for one in caches), strict=True)):
+        keys, values = (torch.cat([getattr(layer, part) for layer in layers], dim=-2) for part in ("keys", "values"))
+        cache.update(keys, values, index)
+    return cache
+
+
+class _RoomyLayer(DynamicLayer):
+    """Keeps room for further tokens, where transformers' own layer copies all that it holds at every step."""
+
+    def update(
+        self, key_states: torch.Tensor, value_states: torch.Tensor, *_: Any, **__: Any
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        if not self.is_initialized:
+            self.lazy_initialization(key_states, value_states)
+            self._stores = [key_states, value_states]
+            self.keys, self.values = key_states, value_states
+            return key_states, value_states
+        start, count = self.get_seq_length(), key_states.shape[-2]
+        if start + count > self._stores[0].shape[-2]:
+            self._stores = [torch.nn.functional.pad(store, (0, 0, 0, count * _SPARE_STEPS)) for store in self._stores]
+        for store, states in zip(self._stores, (key_states, value_states), strict=True):
+            store[..., start : start + count, :] = states
+        keys, values = (store[..., : start + count, :] for store in self._stores)
+        self.keys, self.values = keys, values
+        return keys, values
