@@ -13,8 +13,11 @@ from typing import Any, Protocol
 from msgspec.structs import replace
 
 from mrcbench.base import distributed
+from mrcbench.base.errors import IncompleteError, first_line
+from mrcbench.base.progress import note
 from mrcbench.models.reader import Calibration, Calibrations, Prediction, Query
 from mrcbench.models.runtime.batching import chunks_of, prefetched
+from mrcbench.models.runtime.devices import explaining_out_of_memory
 from mrcbench.models.runtime.network import Network
 
 CALIBRATION_QUESTIONS = 64
@@ -101,9 +104,13 @@ class GuardedReading:
     def _rough(self, encoded: Sequence[Any]) -> list[Prediction] | None:
         """None if the architecture cannot run in 16 bits, which may show only on some inputs."""
         try:
-            return self.head.decide(encoded, low=True)
-        except (RuntimeError, TypeError, ValueError):  # An error that has another cause comes again in fp32.
+            with explaining_out_of_memory("Out of memory. Free the device, or use --device-map auto or --device cpu."):
+                return self.head.decide(encoded, low=True)
+        except IncompleteError:  # A lack of memory says nothing about the architecture.
+            raise
+        except (RuntimeError, TypeError, ValueError) as error:  # An error that has another cause comes again in fp32.
             self._low_precision_fails = True
+            note(f"{self.network.source} runs more slowly, in fp32 alone: 16 bits failed with {first_line(error)}")
             return None
 
     def _exact(self, encoded: Sequence[Any]) -> list[Prediction]:
@@ -122,6 +129,7 @@ class GuardedReading:
         self.tally.redone += len(rough)
         errors = [abs(error) for error in map(_overstatement, rough, exact) if math.isfinite(error)]
         if len(errors) < len(rough):  # The type overflows on this model.
+            note(f"{self.network.source} runs more slowly, in fp32 alone: its numbers overflow in 16 bits.")
             return exact, _FP32_ONLY
         margin = max(MARGIN_PER_MEAN_ERROR * fmean(errors), WIDENING * max(errors))
         return exact, Calibration(margin, fmean(_is_close(prediction, margin) for prediction in rough))

@@ -23,7 +23,7 @@ from mrcbench.models.runtime import precision
 from mrcbench.models.runtime.network import Network
 from mrcbench.models.settings import ReaderSettings, Runtime
 from tests import tiny_models
-from tests.helpers import answers, read, reader_of, span_example
+from tests.helpers import answers, notes, read, reader_of, span_example
 
 
 def network_of(weights, auto_class="AutoModelForCausalLM", **settings):
@@ -155,7 +155,7 @@ def test_an_architecture_that_fails_in_16_bits_is_read_in_fp32(tiny, form, famil
 
 
 @pytest.mark.usefixtures("in_16_bits")
-def test_16_bits_may_fail_after_the_trial(tiny):
+def test_16_bits_may_fail_after_the_trial(tiny, caplog):
     examples, reader = mrcbench.load_task("sample_span").examples[:16], reader_of(tiny("span"))
     reading = reader.load()
 
@@ -166,3 +166,20 @@ def test_16_bits_may_fail_after_the_trial(tiny):
     reading.network.model.register_forward_pre_hook(fail_later)
     assert answers(read(reader, examples)) == answers(read(reader_of(tiny("span"), dtype="float32"), examples))
     assert reading.tally.rough == 4
+    (said,) = notes(caplog)
+    assert "fp32 alone" in said and "cannot be converted" in said
+
+
+@pytest.mark.usefixtures("in_16_bits")
+def test_running_out_of_memory_does_not_rule_out_16_bits(tiny):
+    examples, reader = mrcbench.load_task("sample_span").examples[:16], reader_of(tiny("span"))
+    reading = reader.load()
+
+    def fail(*_):
+        if torch.is_autocast_enabled("cpu"):
+            raise torch.OutOfMemoryError("CUDA")
+
+    with reading.network.model.register_forward_pre_hook(fail), pytest.raises(IncompleteError, match="Out of memory"):
+        read(reader, examples)
+    read(reader, examples)
+    assert reading.tally.rough == 16
