@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from operator import indexOf, ne
 
 import numpy as np
 import torch
@@ -11,8 +12,9 @@ Tokens = tuple[int, ...]
 
 def common_length(first: Tokens, second: Tokens) -> int:
     length = min(len(first), len(second))
-    differing = np.flatnonzero(np.not_equal(first[:length], second[:length]))
-    return int(differing[0]) if len(differing) else length
+    if first[:length] == second[:length]:
+        return length
+    return indexOf(map(ne, first, second), True)
 
 
 def common_lengths(ordered: Sequence[Tokens]) -> list[int]:
