@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from mrcbench.models.language.causal_generation import CausalGenerator
 from mrcbench.models.language.causal_scoring import CausalScorer, Continuation
 from mrcbench.models.language.sampling import Prompt
+from mrcbench.models.language.tokenizing import PromptTokenizer
 from mrcbench.models.reply import Reply
 from mrcbench.models.runtime.network import Network
 from mrcbench.models.runtime.prefix_tree import Tokens, common_length
@@ -14,24 +15,28 @@ from mrcbench.models.runtime.tree_attention import TreeAttention
 
 class CausalModel:
     def __init__(self, network: Network, is_chat: bool, thinks_first: bool) -> None:
-        self._network = network
+        self._tokenizer = PromptTokenizer(network.tokenizer)
         shortcuts = Shortcuts(network)
         attention = TreeAttention(network, shortcuts)
         self._scorer = CausalScorer(network, attention, shortcuts)
         self._generator = CausalGenerator(network, attention, shortcuts, is_chat, thinks_first)
 
-    def continuations(self, prompt: str, endings: Sequence[str], is_chat: bool) -> list[Continuation]:
-        """Each ending tokenized as it is in the full text, and all scored from the same token on."""
-        gap = "" if prompt[-1].isspace() or is_chat else " "
-        alone, *whole = self._tokenize([prompt, *(prompt + gap + ending for ending in endings)], is_chat)
-        first = max(1, min(min(common_length(alone, tokens), len(tokens) - 1) for tokens in whole))
-        return [Continuation(tokens, first) for tokens in whole]
+    def continuations(
+        self, prompts: Sequence[str], endings: Sequence[Sequence[str]], is_chat: bool
+    ) -> list[list[Continuation]]:
+        """Each prompt's endings, tokenized as they are in the full text, and all scored from the same token on."""
+        spaced = [
+            some if prompt[-1].isspace() or is_chat else [f" {ending}" for ending in some]
+            for prompt, some in zip(prompts, endings, strict=True)
+        ]
+        found = []
+        for alone, *whole in self._tokenizer.with_endings(prompts, spaced, not is_chat):
+            first = max(1, min(min(common_length(alone, tokens), len(tokens) - 1) for tokens in whole))
+            found.append([Continuation(tokens, first) for tokens in whole])
+        return found
 
-    def prompt(self, text: str, is_chat: bool) -> Tokens:
-        return self._tokenize([text], is_chat)[0]
-
-    def _tokenize(self, texts: list[str], is_chat: bool) -> list[Tokens]:
-        return list(map(tuple, self._network.tokenizer(texts, add_special_tokens=not is_chat, verbose=False).input_ids))
+    def prompts(self, texts: Sequence[str], is_chat: bool) -> list[Tokens]:
+        return self._tokenizer.tokenize(texts, not is_chat)
 
     @staticmethod
     def length(continuation: Continuation) -> int:

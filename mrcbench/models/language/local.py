@@ -74,24 +74,29 @@ class LocalModel(LanguageModel):
 
     def stream(self, requests: Sequence[Request]) -> Iterator[dict[int, list[Reply]]]:
         for start in range(0, len(requests), _REQUESTS_AT_A_TIME):
-            some = dict(enumerate(map(self._encode_as_text, requests[start : start + _REQUESTS_AT_A_TIME]), start))
+            as_texts = [self._with_plain_messages(request) for request in requests[start : start + _REQUESTS_AT_A_TIME]]
+            some = dict(enumerate(self.encode(as_texts), start))
             fitting = {index: encoded for index, encoded in some.items() if encoded.excess <= 0}
             replies = dict(zip(fitting, self.write(list(fitting.values())) if fitting else [], strict=True))
             yield {index: replies.get(index, [Reply("", Finish.TOO_LONG)]) for index in some}
 
-    def _encode_as_text(self, request: Request) -> Encoded:
+    def _with_plain_messages(self, request: Request) -> Request:
         messages = [message | {"content": self.as_text(message["content"])} for message in request.messages]
-        return self.encode(request._replace(messages=messages))
+        return request._replace(messages=messages)
 
-    def encode(self, request: Request, answers: Sequence[str] = ()) -> Encoded:
-        """The input of `write` or, with `answers`, of `likelihoods`."""
-        text = self._chat(request.messages) if self.is_chat else as_plain_text(request.messages)
+    def encode(self, requests: Sequence[Request], answers: Sequence[Sequence[str]] = ()) -> list[Encoded]:
+        """The inputs of `write` or, with each request's `answers`, of `likelihoods`."""
+        backend = self.backend
+        texts = [self._chat(one.messages) if self.is_chat else as_plain_text(one.messages) for one in requests]
         if answers:
-            inputs = self.backend.continuations(text, answers, self.is_chat)
-            return Encoded(inputs, max(map(self.backend.length, inputs)) - self._length)
+            scored = backend.continuations(texts, answers, self.is_chat)
+            return [Encoded(inputs, max(map(backend.length, inputs)) - self._length) for inputs in scored]
+        return list(map(self._to_go_on_from, requests, backend.prompts(texts, self.is_chat)))
+
+    def _to_go_on_from(self, request: Request, tokens: tuple[int, ...]) -> Encoded:
         max_tokens = request.max_tokens or self._settings.max_new_tokens or self._usual_new_tokens(request)
-        prompt = Prompt(self.backend.prompt(text, self.is_chat), max_tokens, request.samples, request.in_sentences)
-        return Encoded([prompt], len(prompt.tokens) + max_tokens * self._is_causal - self._length)
+        prompt = Prompt(tokens, max_tokens, request.samples, request.in_sentences)
+        return Encoded([prompt], len(tokens) + max_tokens * self._is_causal - self._length)
 
     def write(self, encoded: Sequence[Encoded]) -> list[list[Reply]]:
         replies: list[list[Reply]] = self.backend.generate([one.inputs[0] for one in encoded])

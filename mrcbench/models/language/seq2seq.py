@@ -1,6 +1,7 @@
 """Likelihoods and text from a sequence-to-sequence model, with each prompt encoded once."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import torch
@@ -8,6 +9,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from mrcbench.models.language.sampling import Prompt
 from mrcbench.models.language.seq2seq_generation import Seq2SeqGenerator
+from mrcbench.models.language.tokenizing import PromptTokenizer
 from mrcbench.models.reply import Reply
 from mrcbench.models.runtime.network import Network
 from mrcbench.models.runtime.prefix_tree import Tokens
@@ -26,14 +28,21 @@ class Seq2SeqModel:
         whole, bare = (network.tokenizer(text_target="a", add_special_tokens=flag).input_ids for flag in (True, False))
         start, *forced = self._generator.start_tokens
         self._start_tokens = (start, *(forced or whole[: whole.index(bare[0])]))
+        self._tokenizer = PromptTokenizer(network.tokenizer)
 
-    def prompt(self, text: str, is_chat: bool) -> Tokens:
-        return tuple(self._network.tokenizer(text, add_special_tokens=not is_chat, verbose=False).input_ids)
+    def prompts(self, texts: Sequence[str], is_chat: bool) -> list[Tokens]:
+        return self._tokenizer.tokenize(texts, not is_chat)
 
-    def continuations(self, prompt: str, endings: Sequence[str], is_chat: bool) -> list[DecoderTarget]:
-        tokenizer, tokens = self._network.tokenizer, self.prompt(prompt, is_chat)
-        targets = tokenizer(text_target=list(endings), add_special_tokens=False, verbose=False).input_ids
-        return [DecoderTarget(tokens, tuple(target or [tokenizer.eos_token_id])) for target in targets]
+    def continuations(
+        self, prompts: Sequence[str], endings: Sequence[Sequence[str]], is_chat: bool
+    ) -> list[list[DecoderTarget]]:
+        tokenizer, distinct = self._network.tokenizer, list(dict.fromkeys(chain.from_iterable(endings)))
+        ids = tokenizer(text_target=distinct, add_special_tokens=False, verbose=False).input_ids
+        targets = {text: tuple(some or [tokenizer.eos_token_id]) for text, some in zip(distinct, ids, strict=True)}
+        return [
+            [DecoderTarget(tokens, targets[ending]) for ending in some]
+            for tokens, some in zip(self.prompts(prompts, is_chat), endings, strict=True)
+        ]
 
     @staticmethod
     def length(target: DecoderTarget) -> int:

@@ -148,7 +148,13 @@ class PromptedHead:
         return self
 
     def encode(self, queries: Sequence[Query]) -> list[Fitted]:
-        return list(map(self._fitted, queries))
+        shown = list(map(self._as_text, queries))
+        return [
+            Fitted(query, encoded, False)
+            if encoded.excess <= 0
+            else Fitted(query, self._shortened(text, encoded), True)
+            for query, text, encoded in zip(queries, shown, self._encoded(shown), strict=True)
+        ]
 
     def decide(self, encoded: Sequence[Fitted], low: bool) -> list[Prediction]:
         inputs = [one.encoded for one in encoded]
@@ -164,29 +170,29 @@ class PromptedHead:
             predictions.append(best_of(scores, form_of(query.form).candidates(query), truncated))
         return predictions
 
-    def _fitted(self, query: Query) -> Fitted:
-        """With as much cut as it needs to fit: from the passage's end, if that is enough."""
-        shown = self._as_text(query)
-        if (encoded := self._encoded(shown)).excess <= 0:
-            return Fitted(query, encoded, False)
-        return Fitted(query, self._with_shorter_passage(shown) or self._with_shorter_texts(shown), True)
-
     def _as_text(self, query: Query) -> Query:
-        as_text = self._model.as_text
+        as_text, texts = self._model.as_text, (query.context, query.question, *query.options)
+        if not query.document_starts and all(as_text(text) == text for text in texts):
+            return query
         query = replace(query, question=as_text(query.question), options=tuple(map(as_text, query.options)))
         return query.with_documents(list(map(as_text, query.documents)))
 
-    def _with_shorter_passage(self, query: Query) -> Encoded | None:
-        while (encoded := self._encoded(query)).excess > 0:
+    def _shortened(self, query: Query, encoded: Encoded) -> Encoded:
+        """With as much cut as it needs to fit: from the passage's end, if that is enough."""
+        return self._with_shorter_passage(query, encoded) or self._with_shorter_texts(query, encoded)
+
+    def _with_shorter_passage(self, query: Query, encoded: Encoded) -> Encoded | None:
+        while encoded.excess > 0:
             (starts,) = self._model.token_starts([query.context])
             if len(starts) <= encoded.excess:
                 return None
             query = query.cut_to(len(query.context[: starts[-encoded.excess]].rstrip()))
+            (encoded,) = self._encoded([query])
         return encoded
 
-    def _with_shorter_texts(self, query: Query) -> Encoded:
+    def _with_shorter_texts(self, query: Query, encoded: Encoded) -> Encoded:
         """The longest text is cut, a little at a time."""
-        while (encoded := self._encoded(query)).excess > 0:
+        while encoded.excess > 0:
             texts = [query.context, query.question, *query.options]
             index, starts = max(enumerate(self._model.token_starts(texts)), key=lambda pair: len(pair[1]))
             kept = len(starts) - min(encoded.excess, len(starts) // 8 + 1)
@@ -197,12 +203,13 @@ class PromptedHead:
                 )
             texts[index] = texts[index][: starts[kept]].rstrip()
             query = replace(query.cut_to(len(texts[0])), question=texts[1], options=tuple(texts[2:]))
+            (encoded,) = self._encoded([query])
         return encoded
 
-    def _encoded(self, query: Query) -> Encoded:
-        request = self._prompter.request(query)
+    def _encoded(self, queries: Sequence[Query]) -> list[Encoded]:
+        requests = list(map(self._prompter.request, queries))
         if self._prompter.is_written:
-            return self._model.encode(request)
+            return self._model.encode(requests)
         opens_reply = self._model.is_chat and not self._prompter.shots
-        endings = form_of(query.form).endings(query, self._prompter.by_text, opens_reply)
-        return self._model.encode(request, endings)
+        endings = [form_of(query.form).endings(query, self._prompter.by_text, opens_reply) for query in queries]
+        return self._model.encode(requests, endings)

@@ -88,7 +88,7 @@ def test_greedy_text_matches_generate(tiny, family):
     source = family if family == SMOL else tiny("causal", family)
     examples = varied("sample_span", 16)[6 : 10 if family == SMOL else 16]
     model = reader_of(source, batch_tokens=300).model.backend
-    prompts = [model.prompt(text, False) for text in prompts_of(examples)]
+    prompts = model.prompts(prompts_of(examples), False)
     plain = transformers.AutoModelForCausalLM.from_pretrained(source, dtype=torch.float32)
     tokenizer = transformers.AutoTokenizer.from_pretrained(source)
     rows = [

@@ -50,13 +50,13 @@ def test_a_model_that_also_takes_images_reads_text(tmp_path, family):
     reference = tiny_models.save_multimodal(tmp_path / "model", family)
     model = CausalModel(network_of(str(tmp_path / "model")), is_chat=True, thinks_first=False)
     texts = ["The regatta is held in", "The regatta is over, and the crews row to"]
-    endings = [one for text in texts for one in model.continuations(text, ["Paris", "the old harbour"], False)]
+    endings = [one for some in model.continuations(texts, [["Paris", "the old harbour"]] * 2, False) for one in some]
     with torch.inference_mode():
         for one, found in zip(endings, model.likelihoods(endings, low=False), strict=True):
             each = reference(input_ids=torch.tensor([one.tokens])).logits[0].log_softmax(-1)
             expected = sum(each[at - 1, one.tokens[at]] for at in range(one.first, len(one.tokens)))
             assert found == pytest.approx(float(expected), abs=1e-3)
-        prompts = [model.prompt(text, False) for text in texts]
+        prompts = model.prompts(texts, False)
         replies = model.generate([Prompt(prompt, 5) for prompt in prompts])
         for prompt, found in zip(prompts, (reply.text for (reply,) in replies), strict=True):
             tokens = list(prompt)

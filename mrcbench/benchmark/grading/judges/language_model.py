@@ -86,7 +86,7 @@ class ModelJudge(VerdictJudge):
         for some in in_chunks(cases):
             asked = [(name, verdict, case) for name, case in some for verdict in _choices(case) if verdict in _DOES]
             prompts = (model.as_text(_yes_or_no(case, verdict)) for _, verdict, case in asked)
-            encoded = [model.encode(Request.of(prompt), answers) for prompt in prompts]
+            encoded = model.encode(list(map(Request.of, prompts)), [answers] * len(asked))
             if too_long := {case for (*_, case), one in zip(asked, encoded, strict=True) if one.excess > 0}:
                 raise self._failure(list(too_long), "the reply is too long for the judge")
             leads = {name: {Verdict.INCORRECT: 0.0} for name, _ in some}
