@@ -47,8 +47,8 @@ class Encoded(NamedTuple):
 class LocalModel(LanguageModel):
     def __init__(self, weights: Weights, settings: ReaderSettings, runtime: Runtime) -> None:
         self.source = weights.source
-        self._is_causal = not weights.config.get("is_encoder_decoder")
-        auto_class = "AutoModelForCausalLM" if self._is_causal else "AutoModelForSeq2SeqLM"
+        self.is_causal = not weights.config.get("is_encoder_decoder")
+        auto_class = "AutoModelForCausalLM" if self.is_causal else "AutoModelForSeq2SeqLM"
         self.weights = LocalWeights(weights, auto_class, settings, runtime)
         self._settings = settings
         template = weights.chat_template
@@ -70,7 +70,7 @@ class LocalModel(LanguageModel):
         from mrcbench.models.language.causal import CausalModel
         from mrcbench.models.language.seq2seq import Seq2SeqModel
 
-        return CausalModel(network, self.is_chat, self.thinks_first) if self._is_causal else Seq2SeqModel(network)
+        return CausalModel(network, self.is_chat, self.thinks_first) if self.is_causal else Seq2SeqModel(network)
 
     def stream(self, requests: Sequence[Request]) -> Iterator[dict[int, list[Reply]]]:
         for start in range(0, len(requests), _REQUESTS_AT_A_TIME):
@@ -96,7 +96,7 @@ class LocalModel(LanguageModel):
     def _to_go_on_from(self, request: Request, tokens: tuple[int, ...]) -> Encoded:
         max_tokens = request.max_tokens or self._settings.max_new_tokens or self._usual_new_tokens(request)
         prompt = Prompt(tokens, max_tokens, request.samples, request.in_sentences)
-        return Encoded([prompt], len(tokens) + max_tokens * self._is_causal - self._length)
+        return Encoded([prompt], len(tokens) + max_tokens * self.is_causal - self._length)
 
     def write(self, encoded: Sequence[Encoded]) -> list[list[Reply]]:
         replies: list[list[Reply]] = self.backend.generate([one.inputs[0] for one in encoded])
@@ -133,7 +133,7 @@ class LocalModel(LanguageModel):
         if self.thinks_first:
             return min(_NEW_TOKENS_TO_THINK, self._length // 2)
         tokens = min(_NEW_TOKENS_FOR_SENTENCES if request.in_sentences else _NEW_TOKENS, self._length // 4)
-        return tokens if self._is_causal else max(tokens, _NEW_TOKENS)
+        return tokens if self.is_causal else max(tokens, _NEW_TOKENS)
 
     def _chat(self, messages: Sequence[Message]) -> str:
         from jinja2 import TemplateError

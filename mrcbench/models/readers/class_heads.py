@@ -10,6 +10,7 @@ from mrcbench.data.text import with_option
 from mrcbench.models.reader import Prediction, Query
 from mrcbench.models.readers.best_answer import best_of
 from mrcbench.models.readers.pairs import Batch, Pair, PairEncoder
+from mrcbench.models.runtime.batching import Workload
 from mrcbench.models.runtime.network import Network, window_length
 from mrcbench.models.settings import ReaderSettings
 
@@ -26,6 +27,7 @@ class ClassHead:
 
     passage_first: bool
     allows_low_precision = True
+    workload = Workload(reads_each_option=True)
 
     def __init__(self, network: Network, settings: ReaderSettings) -> None:
         self._network = network

@@ -23,6 +23,7 @@ from mrcbench.models.reader import Calibrations, Prediction, Query, Reader, Read
 from mrcbench.models.readers.best_answer import best_of
 from mrcbench.models.readers.local import LocalReading
 from mrcbench.models.reply import Finish, Reply
+from mrcbench.models.runtime.batching import Workload
 from mrcbench.models.settings import PROMPTING, ReaderSettings, Runtime
 
 PARSER_VERSION = 2
@@ -143,6 +144,7 @@ class PromptedHead:
         self._prompter = prompter
         self._is_normalized = settings.scoring == "text-normalized"
         self.allows_low_precision = not prompter.is_written  # One changed token would change all after it.
+        self.workload = Workload(reads_each_option=prompter.by_text, shares_prefixes=model.is_causal)
 
     def on(self, _network: object) -> "PromptedHead":
         return self

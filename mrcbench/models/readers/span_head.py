@@ -15,6 +15,7 @@ from tokenizers import Encoding
 
 from mrcbench.models.reader import Prediction, Query
 from mrcbench.models.readers.pairs import DOCUMENT_NUMBERS, Batch, Pair, PairEncoder
+from mrcbench.models.runtime.batching import Workload
 from mrcbench.models.runtime.network import Network, window_length
 from mrcbench.models.settings import USUAL_ANSWER_TOKENS, ReaderSettings
 
@@ -45,6 +46,7 @@ class _Candidate(NamedTuple):
 
 class SpanHead:
     allows_low_precision = True
+    workload = Workload()
 
     def __init__(self, network: Network, settings: ReaderSettings) -> None:
         self._model = network.model

@@ -2,28 +2,48 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from itertools import groupby
+from typing import NamedTuple, TypeVar
 
 from mrcbench.base.errors import IncompleteError
 from mrcbench.base.progress import note
 from mrcbench.models.reader import Query
-from mrcbench.models.runtime.devices import is_out_of_memory
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_SHARED_BEGINNING = 32
+"""Passages that agree in so many characters are taken for copies of one."""
 
-def chunks_of(queries: Iterable[Query], characters: int) -> list[list[Query]]:
-    """Chunks of similar passages. Leaving out whole chunks gives the others again, so a run resumes exactly."""
+
+class Workload(NamedTuple):
+    """What a question costs a model."""
+
+    reads_each_option: bool = False
+    shares_prefixes: bool = False
+    """Whether a beginning that inputs have in common is computed once."""
+
+
+def chunks_of(queries: Iterable[Query], characters: int, workload: Workload) -> list[list[Query]]:
+    """Chunks of passages that begin alike where that saves work, or else of similar length, which saves padding.
+
+    Leaving out whole chunks gives the others again, so a run resumes exactly.
+    """
+    ordered = sorted(queries, key=lambda query: (query.context, query.key))
+    if not workload.shares_prefixes:
+        ordered.sort(key=lambda query: -len(query.context))
+    compared = _SHARED_BEGINNING if workload.shares_prefixes else None
     chunks: list[list[Query]] = []
     room = 0
-    for query in sorted(queries, key=lambda query: (-len(query.context), query.context, query.key)):
-        # A passage stays whole, unless it has more questions than a further chunk holds.
-        if not chunks or room <= (-characters if query.context == chunks[-1][-1].context else 0):
-            chunks.append([])
-            room = characters
-        chunks[-1].append(query)
-        room -= (len(query.context) + len(query.question)) * max(1, len(query.options))
+    for _, related in groupby(ordered, lambda query: query.context[:compared]):
+        for index, query in enumerate(related):
+            # A passage stays whole, unless it has more questions than a further chunk holds.
+            if room <= (-characters if index else 0):
+                chunks.append([])
+                room = characters
+            chunks[-1].append(query)
+            passes = max(1, len(query.options)) if workload.reads_each_option else 1
+            room -= (len(query.context) + len(query.question)) * passes + sum(map(len, query.options))
     # Long and short chunks alternate, so that the estimate of the time left holds.
     return sorted(chunks, key=lambda chunk: chunk[0].key)
 
@@ -49,6 +69,8 @@ class Batcher:
         self, count: int, size: Callable[[int, int], int], work: Callable[[int, int], Result]
     ) -> Iterator[tuple[int, int, Result]]:
         """`work(start, end)` over `count` items. `size(start, budget)` says how many make the next batch."""
+        from mrcbench.models.runtime.devices import is_out_of_memory
+
         start = 0
         while start < count:
             end = min(count, start + max(1, size(start, self.tokens)))

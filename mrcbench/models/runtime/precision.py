@@ -16,7 +16,7 @@ from mrcbench.base import distributed
 from mrcbench.base.errors import IncompleteError, first_line
 from mrcbench.base.progress import note
 from mrcbench.models.reader import Calibration, Calibrations, Prediction, Query
-from mrcbench.models.runtime.batching import chunks_of, prefetched
+from mrcbench.models.runtime.batching import Workload, chunks_of, prefetched
 from mrcbench.models.runtime.devices import explaining_out_of_memory
 from mrcbench.models.runtime.network import Network
 
@@ -31,13 +31,17 @@ _CHUNK_CHARACTERS = {"cpu": 200_000, "mps": 500_000}
 _GPU_CHUNK_CHARACTERS = 3_000_000
 """Chunks take seconds: little is lost to a kill, and few batches are ragged."""
 _CHUNK_PARAMETERS = 200_000_000
-"""A larger model gets smaller chunks in proportion."""
+"""A larger model gets smaller chunks in proportion, down to the size below."""
+_FEWEST_CHUNK_CHARACTERS = {"cpu": 32_000, "mps": 100_000}
+_FEWEST_GPU_CHUNK_CHARACTERS = 500_000
+"""Enough to fill a few batches, and for a passage with all its questions and attacked copies."""
 
 ChunkReader = Callable[[tuple[list[Query], Calibration | None]], tuple[list[Prediction], Calibration | None]]
 
 
 class Head(Protocol):
     allows_low_precision: bool
+    workload: Workload
 
     def encode(self, queries: Sequence[Query]) -> Sequence[Any]: ...
 
@@ -87,8 +91,11 @@ class GuardedReading:
             yield _by_key(chunk, self._finite(rivalry(encoded)) if rivalry else self._exact(encoded))
 
     def _chunks(self, queries: Sequence[Query]) -> list[list[Query]]:
-        size = _CHUNK_CHARACTERS.get(self.network.device.type, _GPU_CHUNK_CHARACTERS)
-        return chunks_of(queries, size // max(1, self.network.parameters // _CHUNK_PARAMETERS))
+        device = self.network.device.type
+        most = _CHUNK_CHARACTERS.get(device, _GPU_CHUNK_CHARACTERS)
+        fewest = min(most, _FEWEST_CHUNK_CHARACTERS.get(device, _FEWEST_GPU_CHUNK_CHARACTERS))
+        size = max(fewest, most // max(1, self.network.parameters // _CHUNK_PARAMETERS))
+        return chunks_of(queries, size, self.head.workload)
 
     def decide(
         self, chunk: Sequence[Query], encoded: Sequence[Any], calibration: Calibration | None

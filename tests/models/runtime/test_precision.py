@@ -11,6 +11,7 @@ from mrcbench.data.examples import Form
 from mrcbench.models.reader import Query, Reader, ReaderInfo
 from mrcbench.models.readers.best_answer import best_of
 from mrcbench.models.runtime import precision
+from mrcbench.models.runtime.batching import Workload
 from mrcbench.models.runtime.devices import low_precision_type
 from mrcbench.models.runtime.precision import GuardedReading
 from tests.helpers import answers, read, read_cached, reader_of
@@ -23,6 +24,7 @@ class NoisyReader(Reader):
 
     info = ReaderInfo("noisy", "0")
     allows_low_precision = True
+    workload = Workload()
 
     def __init__(self, noise, cost=0.4):
         self.noise = noise
