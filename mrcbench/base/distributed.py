@@ -9,10 +9,11 @@ import atexit
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import timedelta
-from functools import cache, wraps
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from functools import cache, cached_property, wraps
+from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
 
 from mrcbench.base.errors import IncompleteError
 from mrcbench.base.files import temporary_home
@@ -93,6 +94,36 @@ def spread(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Re
             if isinstance(results, Exception):
                 raise results
             yield from results
+
+
+Stages = tuple[Callable[[Item], Any], Callable[[Item, Any], Result]]
+"""What prepares an item, and what makes the result of the item and its preparation."""
+
+
+def spread_prefetched(load: Callable[[], Stages[Item, Result]], items: Sequence[Item]) -> Iterator[Result]:
+    """As `spread`, while a thread in each process prepares its next item. `load` runs once in each, on no such thread."""
+    # A process finishes an item in the round after it got it, so one more round follows.
+    for results in spread(_Prefetcher(load), [*([item] for item in items), *[[]] * size()]):
+        yield from results
+
+
+class _Prefetcher(Generic[Item, Result]):
+    def __init__(self, load: Callable[[], Stages[Item, Result]]) -> None:
+        self._load = load
+        self._begun: list[tuple[Item, Future[Any]]] = []
+
+    @cached_property
+    def _stages(self) -> Stages[Item, Result]:
+        return self._load()
+
+    @cached_property
+    def _thread(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(1)
+
+    def __call__(self, upcoming: Sequence[Item]) -> list[Result]:
+        """The results for the items of the last call."""
+        due, self._begun = self._begun, [(item, self._thread.submit(self._stages[0], item)) for item in upcoming]
+        return [self._stages[1](item, prepared.result()) for item, prepared in due]
 
 
 def _serve() -> Any:

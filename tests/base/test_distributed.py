@@ -79,6 +79,34 @@ pathlib.Path("returned-in-" + os.environ["RANK"]).touch()
 """
 
 
+PREFETCHING = """
+import os, pathlib, threading
+from mrcbench.base import distributed, rendezvous
+
+rendezvous._SCRIPT_SECONDS = 60
+prepared = [threading.Event() for _ in range(5)]
+
+def prepare(item):
+    prepared[item].set()
+    return -item
+
+def finish(item, negated):
+    assert item >= 3 or prepared[item + 2].wait(20), "this process's next item is not being prepared"
+    return negated, os.environ["RANK"]
+
+def load():
+    assert threading.current_thread() is threading.main_thread()  # The choice of a GPU holds for one thread.
+    pathlib.Path("loaded-in-" + os.environ["RANK"]).touch(exist_ok=False)
+    return prepare, finish
+
+@distributed.on_main_process
+def job():
+    return list(distributed.spread_prefetched(load, [])), list(distributed.spread_prefetched(load, range(5)))
+
+assert job() == ([], [(0, "0"), (-1, "1"), (-2, "0"), (-3, "1"), (-4, "0")])
+"""
+
+
 def torchrun(script):
     """The marks that two processes of the script leave."""
     launcher = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
@@ -95,3 +123,7 @@ def test_no_process_waits_for_ever(write, case):
 
 def test_workers_keep_their_work_report_errors_and_stay_out_of_the_caches(write):
     assert torchrun(write("script.py", SPREADING)) == {"returned-in-0", "returned-in-1"}
+
+
+def test_each_process_prepares_its_next_item_while_it_works(write):
+    assert torchrun(write("script.py", PREFETCHING)) == {"loaded-in-0", "loaded-in-1"}

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from mrcbench.base.errors import InputError
-from mrcbench.models.reader import Calibration, Calibrations, Prediction, Query
+from mrcbench.models.reader import Calibrations, Prediction, Query
 from mrcbench.models.runtime.local_weights import LocalWeights
 
 if TYPE_CHECKING:
     from mrcbench.models.runtime.network import Network
-    from mrcbench.models.runtime.precision import GuardedReading, Head
+    from mrcbench.models.runtime.precision import ChunkStages, GuardedReading, Head
 
 
 class LocalReading:
@@ -24,12 +24,11 @@ class LocalReading:
 
     def read(self, queries: Sequence[Query], calibrations: Calibrations) -> Iterator[dict[str, Prediction]]:
         self._main_fingerprint = self._weights.fingerprint
-        return self.load().read(queries, calibrations, self._read_chunk)
+        return self.load().read(queries, calibrations, self._stages)
 
-    def _read_chunk(self, job: tuple[list[Query], Calibration | None]) -> tuple[list[Prediction], Calibration | None]:
+    def _stages(self) -> "ChunkStages":
         """Runs in any process. A worker gets this object without its weights, and loads its own copy."""
-        chunk, calibration = job
         if self._weights.fingerprint != self._main_fingerprint:
             source = self._weights.stored.source
             raise InputError(f"The processes hold different copies of {source}. Give all the same one.")
-        return self.load().decide(chunk, self.load().head.encode(chunk), calibration)
+        return self.load().stages()

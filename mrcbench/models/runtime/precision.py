@@ -36,7 +36,8 @@ _FEWEST_CHUNK_CHARACTERS = {"cpu": 32_000, "mps": 100_000}
 _FEWEST_GPU_CHUNK_CHARACTERS = 500_000
 """Enough to fill a few batches, and for a passage with all its questions and attacked copies."""
 
-ChunkReader = Callable[[tuple[list[Query], Calibration | None]], tuple[list[Prediction], Calibration | None]]
+Job = tuple[list[Query], Calibration | None]
+ChunkStages = distributed.Stages[Job, tuple[list[Prediction], Calibration | None]]
 
 
 class Head(Protocol):
@@ -64,9 +65,9 @@ class GuardedReading:
         self._low_precision_fails = False
 
     def read(
-        self, queries: Sequence[Query], calibrations: Calibrations, read_chunk: ChunkReader | None = None
+        self, queries: Sequence[Query], calibrations: Calibrations, load: Callable[[], ChunkStages] | None = None
     ) -> Iterator[dict[str, Prediction]]:
-        """The predictions by key, a chunk at a time. `read_chunk` does what `decide` does, in any process."""
+        """The predictions by key, a chunk at a time. `load` gives what `stages` gives, in any process."""
         low = self.network.low_precision if self.head.allows_low_precision else None
         is_long_job = len(queries) >= 3 * CALIBRATION_QUESTIONS
         if low and low not in calibrations and is_long_job and self._pays(close_share=0):
@@ -76,14 +77,17 @@ class GuardedReading:
             yield _by_key(sample, exact)
         chunks = self._chunks(queries)
         key = low or ""
-        if read_chunk and distributed.size() > 1:
-            results = distributed.spread(read_chunk, [(chunk, calibrations.get(key)) for chunk in chunks])
+        if load and distributed.size() > 1:
+            results = distributed.spread_prefetched(load, [(chunk, calibrations.get(key)) for chunk in chunks])
         else:
             results = (self.decide(*pair, calibrations.get(key)) for pair in prefetched(self.head.encode, chunks))
         for chunk, (predictions, calibration) in zip(chunks, results, strict=True):
             if calibration and calibration.margin > calibrations[key].margin:
                 calibrations[key] = calibration
             yield _by_key(chunk, predictions)
+
+    def stages(self) -> ChunkStages:
+        return lambda job: self.head.encode(job[0]), lambda job, encoded: self.decide(job[0], encoded, job[1])
 
     def probe(self, queries: Sequence[Query]) -> Iterator[dict[str, Prediction]]:
         for chunk, encoded in prefetched(self.head.encode, self._chunks(queries)):
