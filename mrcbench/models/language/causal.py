@@ -1,6 +1,7 @@
 """Likelihoods and text from a causal language model, with shared prefixes computed once."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from mrcbench.models.language.causal_generation import CausalGenerator
 from mrcbench.models.language.causal_scoring import CausalScorer, Continuation
@@ -15,11 +16,15 @@ from mrcbench.models.runtime.tree_attention import TreeAttention
 
 class CausalModel:
     def __init__(self, network: Network, is_chat: bool, thinks_first: bool) -> None:
-        self._tokenizer = PromptTokenizer(network.tokenizer)
+        self._network = network
         shortcuts = Shortcuts(network)
         attention = TreeAttention(network, shortcuts)
         self._scorer = CausalScorer(network, attention, shortcuts)
         self._generator = CausalGenerator(network, attention, shortcuts, is_chat, thinks_first)
+
+    @cached_property
+    def _tokenizer(self) -> PromptTokenizer:
+        return PromptTokenizer(self._network.tokenizer)
 
     def continuations(
         self, prompts: Sequence[str], endings: Sequence[Sequence[str]], is_chat: bool

@@ -1,7 +1,7 @@
-"""The tokens of many prompts, with each line that they share tokenized once.
+"""The tokens of many prompts, with each paragraph that they share tokenized once.
 
-Tokens can merge across a line's start or a prompt's end. So an addition is tokenized together with the word before it,
-and joined on only where both sides agree on a token of that word. Otherwise the text is tokenized whole.
+Tokens can merge across a paragraph's start or a prompt's end. So an addition is tokenized together with the word
+before it, and joined on only where both sides agree on a token of that word. Otherwise the text is tokenized whole.
 """
 
 import re
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from mrcbench.models.runtime.prefix_tree import Tokens, common_length
 
-_LINE_START = re.compile(r"\n(?=[^\W_])")
+_PARAGRAPH_START = re.compile(r"\n(?<=\n\n)(?=[^\W_])")
 _UP_TO_LAST_WORD = re.compile(r"(?s).*(?=\s[^\W_])")
 _TRIAL = "First, 1234 words.\n\nQuestion: a  café _ .\nA. Yes\nAnswer:", ("A", " no", "\n")
 
@@ -65,16 +65,16 @@ class PromptTokenizer:
         self, texts: Sequence[str], endings: Sequence[Sequence[str]], add_special_tokens: bool
     ) -> list[list[Tokens] | None]:
         """None for a text with a seam that does not hold."""
-        lines = [[first, *map("\n".__add__, rest)] for first, *rest in map(_LINE_START.split, texts)]
-        last_words = [_last_word(some[-1]) for some in lines]
+        paragraphs = [[first, *map("\n".__add__, rest)] for first, *rest in map(_PARAGRAPH_START.split, texts)]
+        last_words = [_last_word(some[-1]) for some in paragraphs]
         at_ends = ((word, ending) for word, some in zip(last_words, endings, strict=True) for ending in some)
-        seams = self._seams(chain(*map(pairwise, lines), at_ends))
-        first_lines = self._whole((some[0] for some in lines), False)
+        seams = self._seams(chain(*map(pairwise, paragraphs), at_ends))
+        openings = self._whole((some[0] for some in paragraphs), False)
         before, after = self._special if add_special_tokens else ((), ())
 
-        def join(own_lines: list[str], last_word: str, own_endings: Sequence[str]) -> list[Tokens] | None:
-            tokens = [*before, *first_lines[own_lines[0]]]
-            for pair in pairwise(own_lines):
+        def join(own_paragraphs: list[str], last_word: str, own_endings: Sequence[str]) -> list[Tokens] | None:
+            tokens = [*before, *openings[own_paragraphs[0]]]
+            for pair in pairwise(own_paragraphs):
                 overlap, replacement = seams[pair]
                 if not overlap or tokens[-len(overlap) :] != overlap:
                     return None
@@ -88,7 +88,7 @@ class PromptTokenizer:
                 found.append(alone[: -len(overlap)] + (replacement + after))
             return found
 
-        return list(map(join, lines, last_words, endings))
+        return list(map(join, paragraphs, last_words, endings))
 
     def _seams(self, pairs: Iterable[tuple[str, str]]) -> dict[tuple[str, str], _Seam]:
         """For each text and what is added to it."""

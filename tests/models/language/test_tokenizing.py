@@ -12,7 +12,26 @@ from tests.tiny_models import ALBERT, DISTILBERT, FLAN, SMOL, TINYROBERTA, token
 
 PIECES = [
     *("the", " the", "The", " harbour", "ing", "s", "'s", "'", "A", " B", "Answer:", "aaaa", "1", "1111", " 2024"),
-    *(" ", "  ", "\n", "\n", "\n", "\n\n", "\r\n", "\t", " \n", ".", ".\n", " .", "/", "_", "``", "---", "?"),
+    *(
+        " ",
+        "  ",
+        "\n",
+        "\n\n",
+        "\n\n",
+        "\n\nQ",
+        "\n\n1",
+        "\r\n",
+        "\t",
+        " \n",
+        ".",
+        ".\n",
+        " .",
+        "/",
+        "_",
+        "``",
+        "---",
+        "?",
+    ),
     *("é", "e\u0301", "\u0301", "港口", "。", "🙂", "\u200b", "\ufeff", "\xa0", "\x1c", "ﬁ", "İ", "Σ", "x" * 60),
     *("<|im_end|>", "<|im_", "start|>", "</s>", "<mask>", "[MASK]", "<extra_id_0>"),
 ]
