@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
-import torch
-from torch.nn.utils.rnn import pad_sequence
 
 from mrcbench.models.language.sampling import Prompt
-from mrcbench.models.language.seq2seq_generation import Seq2SeqGenerator
+from mrcbench.models.language.seq2seq_generation import Seq2SeqGenerator, padded
 from mrcbench.models.language.tokenizing import PromptTokenizer
 from mrcbench.models.reply import Reply
 from mrcbench.models.runtime.network import Network
@@ -69,7 +67,7 @@ class Seq2SeqModel:
         # Targets that differ only in their last token, as letters do, share a row.
         inputs = dict.fromkeys((index, one.tokens[:-1]) for index, group in enumerate(groups) for one in group)
         rows = {key: row for row, key in enumerate(inputs)}
-        ids = pad_sequence([torch.tensor([*start_tokens, *tokens]) for _, tokens in rows], batch_first=True)
+        ids = padded([(*start_tokens, *tokens) for _, tokens in rows], 0)
         owners = [index for index, _ in rows]
         output = network.model(
             encoder_outputs=(encoded[owners],),
@@ -78,7 +76,13 @@ class Seq2SeqModel:
             use_cache=False,
         )
         each = output.logits[:, len(start_tokens) - 1 :].float().log_softmax(-1)
-        return [
-            {one: float(each[rows[index, one.tokens[:-1]], range(len(one.tokens)), one.tokens].sum()) for one in group}
+        # Fetched together, since each fetch waits for the device.
+        places = [
+            (rows[index, one.tokens[:-1]], position, token)
             for index, group in enumerate(groups)
+            for one in group
+            for position, token in enumerate(one.tokens)
         ]
+        lengths = [len(one.tokens) for group in groups for one in group]
+        parts = iter(each[tuple(zip(*places, strict=True))].cpu().split(lengths))
+        return [{one: float(next(parts).sum()) for one in group} for group in groups]
