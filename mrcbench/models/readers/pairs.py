@@ -110,29 +110,34 @@ class PairEncoder:
         return [rows[key] for key in keys]
 
     def collate(self, pairs: Sequence[Pair], device: torch.device) -> tuple[Batch, torch.Tensor]:
-        width = max(len(pair.ids) for pair in pairs)
-        columns = np.zeros((4, len(pairs), width), dtype=np.int64)
-        ids, mask, types, opens_document = columns
-        ids[:] = self._pad_id or 0
-        bounds = []
-        for row, pair in enumerate(pairs):
-            shift = width - len(pair.ids) if self.summary_is_last else 0
-            ids[row, shift : shift + len(pair.ids)] = pair.ids
-            mask[row, shift : shift + len(pair.ids)] = 1
-            types[row, shift : shift + len(pair.types)] = pair.types
-            opens_document[row, [shift + pair.passage_start + start for start in pair.document_starts]] = 1
-            bounds.append((shift + pair.passage_start, shift + pair.passage_end))
+        lengths = np.array([len(pair.ids) for pair in pairs])
+        width = int(lengths.max())
+        shifts = (width - lengths[:, None]) * self.summary_is_last
+        is_token = (np.arange(width) >= shifts) & (np.arange(width) < shifts + lengths[:, None])
         names = ["input_ids", "attention_mask", "token_type_ids"][: 3 if self._takes_types else 2]
-        tensors = torch.from_numpy(columns[: len(names)]).to(device, non_blocking=device.type == "cuda")
-        batch, passages = dict(zip(names, tensors, strict=True)), torch.tensor(bounds, device=device)
+        columns = np.zeros((len(names), len(pairs), width), dtype=np.int64)
+        columns[0], columns[1] = self._pad_id or 0, is_token
+        columns[0][is_token] = np.concatenate([pair.ids for pair in pairs])
+        if self._takes_types:
+            columns[2][is_token] = np.concatenate([pair.types for pair in pairs])
+        bounds = shifts + np.array([(pair.passage_start, pair.passage_end) for pair in pairs])
+        batch, passages = dict(zip(names, _sent(columns, device), strict=True)), _sent(bounds, device)
         if hasattr(self._network.config, "global_attention"):  # A model from `extend`.
             positions = torch.arange(width, device=device)
             batch["global_attention_mask"] = batch["attention_mask"] * (
                 (positions < passages[:, :1]) | (positions >= passages[:, 1:])
             )
-        if opens_document.any():
-            batch[DOCUMENT_NUMBERS] = torch.from_numpy(opens_document.cumsum(1)).to(device)
+        if any(pair.document_starts for pair in pairs):
+            opens_document = np.zeros_like(columns[0])
+            for row, pair in enumerate(pairs):
+                opens_document[row, [bounds[row, 0] + start for start in pair.document_starts]] = 1
+            batch[DOCUMENT_NUMBERS] = _sent(opens_document.cumsum(1), device)
         return batch, passages
+
+
+def _sent(array: Ids, device: torch.device) -> torch.Tensor:
+    """Without waiting for a GPU to finish the batch before."""
+    return torch.from_numpy(array).to(device, non_blocking=device.type == "cuda")
 
 
 def _keeping_offsets(normalizer: normalizers.Normalizer | None) -> normalizers.Normalizer | None:

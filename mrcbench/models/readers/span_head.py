@@ -147,12 +147,11 @@ class SpanHead:
         for first_token, row in zip(windows.first_tokens, rows, strict=True):
             count = len(row) // 2 - 1
             unseen = max(unseen, row[1 + count])
-            for score, index in zip(row[2 : 2 + count], row[2 + count :], strict=True):
-                start, length = divmod(int(index), self._longest)
-                if score > -math.inf:
-                    ranked.append((-score, first_token + start, length, row[1]))
+            shift, spans = first_token * self._longest, zip(row[2 : 2 + count], row[2 + count :], strict=True)
+            ranked += [(-score, shift + index, row[1]) for score, index in spans if score > -math.inf]
         best = None
-        for negated, start, length, log_normalizer in sorted(ranked):
+        for negated, index, log_normalizer in sorted(ranked):
+            start, length = divmod(int(index), self._longest)
             text = _text(windows, start, start + length)
             if text and not best:
                 best = _Candidate(-negated, text, log_normalizer)
