@@ -101,7 +101,10 @@ Stages = tuple[Callable[[Item], Any], Callable[[Item, Any], Result]]
 
 
 def spread_prefetched(load: Callable[[], Stages[Item, Result]], items: Sequence[Item]) -> Iterator[Result]:
-    """As `spread`, while a thread in each process prepares its next item. `load` runs once in each, on no such thread."""
+    """As `spread`, while a thread in each process prepares its next item.
+
+    `load` runs once in each process, on the calling thread, since that is the one for which a GPU was chosen.
+    """
     # A process finishes an item in the round after it got it, so one more round follows.
     for results in spread(_Prefetcher(load), [*([item] for item in items), *[[]] * size()]):
         yield from results

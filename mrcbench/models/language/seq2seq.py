@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
-
 from mrcbench.models.language.sampling import Prompt
 from mrcbench.models.language.seq2seq_generation import Seq2SeqGenerator, padded
 from mrcbench.models.language.tokenizing import PromptTokenizer

@@ -90,6 +90,7 @@ def test_tokenizers_that_merge_across_words(kind):
     check(trained(kind), *hostile_cases(600))
 
 
+@pytest.mark.filterwarnings("ignore:This sequence already has")
 def test_a_tokenizer_written_in_python():
     check(transformers.ByT5Tokenizer(), *hostile_cases(20))
 
