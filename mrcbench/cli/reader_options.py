@@ -35,8 +35,8 @@ reader_options = together(
     _setting("--passage-first/--question-first", "Heads: the order that the model was trained with."),
     _setting(
         "--scoring",
-        "Language models: how to choose an option (letters).",
-        type=click.Choice(["letters", "text", "text-normalized", "generate"]),
+        "Language models and endpoints: how to choose an option (letters if local, else generate).",
+        type=click.Choice(["auto", "letters", "text", "text-normalized", "generate"]),
     ),
     _setting("--chat-template/--no-chat-template", "Language models: by default, used if there is one."),
     _setting("--prompts", "Language models and endpoints: a TOML file of prompts.", metavar="FILE"),

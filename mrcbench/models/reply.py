@@ -30,6 +30,8 @@ class Reply(msgspec.Struct, frozen=True, omit_defaults=True):
     """As the model wrote it, with any reasoning."""
     finish: Finish = Finish.STOP
     usage: Usage | None = None
+    top_tokens: tuple[tuple[str, float], ...] | None = None
+    """The likeliest first tokens with their log-probabilities, if a server gave them."""
 
     @property
     def is_finished(self) -> bool:
@@ -38,4 +40,4 @@ class Reply(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def is_unexplained_silence(self) -> bool:
         """With a reason, saying nothing is the model's doing. Without one, it is the server's."""
-        return self.is_finished and not self.text.strip()
+        return self.is_finished and not self.text.strip() and not self.top_tokens

@@ -28,7 +28,8 @@ class ReaderSettings:
     yes_label: Annotated[int, Meta(ge=0, le=1)] | None = None
     passage_first: bool | None = None
 
-    scoring: Literal["letters", "text", "text-normalized", "generate"] = "letters"
+    scoring: Literal["auto", "letters", "text", "text-normalized", "generate"] = "auto"
+    """`auto` is `letters` for a local model, and `generate` for one that is served."""
     chat_template: bool | None = None
     prompts: str | None = None
     """A TOML file of prompts."""
@@ -49,7 +50,7 @@ class ReaderSettings:
 
 
 LOADING = {"dtype", "max_length", "trust_remote_code"}
-PROMPTING = {"prompts", "shots", "shots_from", "max_new_tokens"}
+PROMPTING = {"prompts", "shots", "shots_from", "max_new_tokens", "scoring"}
 
 
 @dataclass(frozen=True)

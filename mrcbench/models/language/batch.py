@@ -52,6 +52,10 @@ class _Returned(NamedTuple):
     """Where each line is that could not be read."""
 
 
+def _content(reply: Reply) -> tuple[Any, ...]:
+    return reply.text, reply.finish, *(reply.top_tokens or ())
+
+
 def model_name(given: str) -> str:
     folder, _, name = given.partition("#")
     return name or Path(folder).expanduser().resolve().name
@@ -80,7 +84,7 @@ class BatchFiles(LanguageModel):
     def fingerprint(self) -> str:
         """The replies are the model, so other replies in the same folder are another."""
         replies, failures, _ = self._returned
-        written = {name: sorted((one.text, one.finish) for one in some) for name, some in replies.items()}
+        written = {name: sorted(map(_content, some)) for name, some in replies.items()}
         return digest(self._asked_as, written, {name: sorted(map(str, some)) for name, some in failures.items()})
 
     def at_hand(self, requests: Sequence[Request]) -> dict[int, list[Reply]]:
@@ -99,7 +103,7 @@ class BatchFiles(LanguageModel):
 
     def _reply(self, request: Request, sample: Sampling) -> Reply | None:
         """None if the request has to go out, for the first time or again."""
-        key = digest(self._asked_as, request.messages, request.max_tokens, sample)
+        key = digest(self._asked_as, request.messages, request.max_tokens, sample, *["top"] * request.wants_top_tokens)
         # Nothing says which of two different replies counts, so the request goes out again under a new id.
         names = (f"{key}-{number}" for number in count(1))
         name = next(name for name in names if len(self._returned.replies.get(name, ())) < 2)
@@ -136,7 +140,7 @@ class BatchFiles(LanguageModel):
                     continue
                 earlier = returned.replies.setdefault(line.custom_id, [])
                 repeated += bool(earlier)
-                if all((one.text, one.finish) != (result.text, result.finish) for one in earlier):
+                if _content(result) not in map(_content, earlier):
                     earlier.append(result)
             if holds_replies and _REQUEST_FILE.fullmatch(path.name):  # That name is about to be written again.
                 path.rename(path.with_name(f"replies-{digest(content.hex())[:8]}.jsonl"))

@@ -17,6 +17,9 @@ DEFAULT_NEW_TOKENS = 8192
 _LIMITS = ("max_completion_tokens", "max_tokens")
 """OpenAI's reasoning models take only the first name, and Mistral only the second."""
 _LOWEST_USUAL_LIMIT = 1024
+_TOP_TOKENS = 20
+"""The most that OpenAI lists, and vLLM by default."""
+_SMALL_NUMBER = re.compile(r"(?<![\w.-])[1-9]\d?(?![\w-]|\.\d)")
 _BAD_REQUEST = (400, 413, 422)
 _TOO_LONG = re.compile(
     r"context.{0,20}(?:length|size|window)|(?:prompt|input) is too long|`inputs` tokens|maximum \w+ length", re.I
@@ -43,9 +46,16 @@ class RequestFields:
         self._unwanted = set(_LIMITS if self._chosen.keys() & set(_LIMITS) else ())
         self._usual_limit: int | None = DEFAULT_NEW_TOKENS
         self._ignores_newer_name = False
+        self._top_tokens = _TOP_TOKENS
 
     def body(self, request: Request, sample: Sampling) -> dict[str, Any]:
-        ours = {"temperature": sample.temperature or 0, "seed": sample.seed if sample.temperature else None}
+        ours: dict[str, Any] = {
+            "temperature": sample.temperature or 0,
+            "seed": sample.seed if sample.temperature else None,
+        }
+        if request.wants_top_tokens:
+            ours |= {"logprobs": True, "top_logprobs": self._top_tokens}
+            ours["chat_template_kwargs"] = {"enable_thinking": False}  # As a local model's template is told.
         if name := next((name for name in _LIMITS if name not in self._unwanted), None):
             ours[name] = self._stated_limit(request) or self._usual_limit
         fields = {name: value for name, value in ours.items() if name not in self._unwanted} | self._chosen
@@ -54,9 +64,15 @@ class RequestFields:
 
     def give_way(self, request: Request, sent: dict[str, Any], status: int | None, complaint: str) -> bool:
         """Change what the server objects to, if that was not the user's choice. Returns whether to ask again."""
+        ours = sent.keys() - self._chosen.keys()
+        if request.wants_top_tokens and status in (*_BAD_REQUEST, 403):
+            if "chat_template_kwargs" in ours and "chat_template" in complaint:
+                self._unwanted.add("chat_template_kwargs")
+                return True
+            if "logprobs" in complaint.lower():
+                return self._list_fewer_tokens(sent, complaint)
         if status not in _BAD_REQUEST:
             return False
-        ours = sent.keys() - self._chosen.keys()
         limit = next((name for name in _LIMITS if name in ours), None)
         is_optional = not self._stated_limit(request)
         is_too_long = says_too_long(status, complaint)
@@ -85,6 +101,19 @@ class RequestFields:
             return True
         return False
 
+    def _list_fewer_tokens(self, sent: dict[str, Any], complaint: str) -> bool:
+        """A server that lists fewer names its limit. One that names none lists no tokens at all."""
+        limits = [number for number in map(int, _SMALL_NUMBER.findall(complaint)) if number < _TOP_TOKENS]
+        if not limits or "top_logprobs" in self._chosen:
+            raise InputError(
+                f"{self._model} refuses to give the log-probabilities that scoring by letters needs "
+                f"({first_line(complaint)}). Use --scoring generate."
+            )
+        if max(limits) < self._top_tokens:
+            self._top_tokens = max(limits)
+            note(f"{self._model} lists only its {self._top_tokens} likeliest tokens.")
+        return bool(sent["top_logprobs"] > self._top_tokens)
+
     def limit_was_ignored(self, request: Request, sent: dict[str, Any], reply: Reply) -> bool:
         """Some servers pass over the newer name in silence. If so, the older one is used from then on."""
         newer, older = _LIMITS
@@ -100,7 +129,7 @@ class RequestFields:
         return went_past or stopped_short
 
     def _stated_limit(self, request: Request) -> int | None:
-        return self._max_tokens or request.max_tokens
+        return 1 if request.wants_top_tokens else self._max_tokens or request.max_tokens
 
 
 def complaint_in(error: object) -> str:
@@ -137,8 +166,20 @@ class _Message(msgspec.Struct):
     reasoning: Any = None
 
 
+class _Token(msgspec.Struct):
+    token: str
+    logprob: float | None = None
+    top_logprobs: "list[_Token] | None" = None
+
+
+class _Logprobs(msgspec.Struct):
+    content: list[_Token] | None = None
+
+
 class _Choice(msgspec.Struct):
     message: _Message | None = None
+    logprobs: Any = None
+    """Read apart, since a written reply is good whatever stands here."""
     finish_reason: str | None = None
     error: Any = None
 
@@ -179,7 +220,16 @@ def decode_reply(content: bytes, seconds: float = 0.0) -> Reply | None:
         text = f"<think>{thought}</think>{text}"
     if refusal or reason == "refusal" or is_filtered(reason):
         return Reply(text, Finish.REFUSED, usage)
-    return Reply(text, Finish.LENGTH if reason in _CUT_OFF else Finish.STOP, usage)
+    return Reply(text, Finish.LENGTH if reason in _CUT_OFF else Finish.STOP, usage, _top_tokens(choice))
+
+
+def _top_tokens(choice: _Choice) -> tuple[tuple[str, float], ...] | None:
+    try:
+        tokens = msgspec.convert(choice.logprobs, _Logprobs).content
+    except msgspec.ValidationError:
+        return None
+    listed = tokens[0].top_logprobs if tokens else None
+    return tuple((one.token, one.logprob) for one in listed if one.logprob is not None) if listed else None
 
 
 def _thought(part: _Part) -> str | None:

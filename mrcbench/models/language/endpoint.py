@@ -22,7 +22,7 @@ VERSION = 2
 _FAILURES_IN_A_ROW = 16
 """After this many, each already retried, the endpoint is taken to be down."""
 _SECONDS_BETWEEN_SAVES = 0.25
-_OUT_OF_QUOTA = re.compile(r"quota|credit|balance|billing|budget|limit", re.I)
+_IS_NO_FILTER = re.compile(r"quota|credit|balance|billing|budget|limit|logprobs", re.I)
 _HARMLESS = Request.of("Passage: The door is green.\nQuestion: What colour is the door?\nAnswer:")
 
 
@@ -153,7 +153,7 @@ class Endpoint(LanguageModel):
                 )
                 is_too_long = says_too_long(status, complaint)
                 # Filters word a 403 in any way. One that does not name a filter has to come twice.
-                is_forbidden = status in (403, 451) and not _OUT_OF_QUOTA.search(complaint)
+                is_forbidden = status in (403, 451) and not _IS_NO_FILTER.search(complaint)
                 if says_filtered(status, complaint) or (is_forbidden and was_forbidden):
                     return Reply(said, Finish.REFUSED, Usage(1, 0, 0, time.perf_counter() - start))
                 if is_forbidden:

@@ -26,6 +26,8 @@ class Request(NamedTuple):
     samples: Sequence[Sampling] = (Sampling(),)
     in_sentences: bool = False
     """Whether the reply may run to sentences and lists, so that a local model's limits for a phrase do not suit it."""
+    wants_top_tokens: bool = False
+    """Whether a server is asked for the likeliest first tokens, in place of a whole reply."""
 
     @classmethod
     def of(cls, text: str, max_tokens: int | None = None, samples: Sequence[Sampling] = (Sampling(),)) -> "Request":

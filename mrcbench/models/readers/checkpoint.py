@@ -38,7 +38,7 @@ def local_reader(weights: Weights, settings: ReaderSettings, runtime: Runtime) -
 
 
 def _language_reader(weights: Weights, settings: ReaderSettings, runtime: Runtime) -> Reader:
-    settings = settings.only(LOADING | PROMPTING | {"scoring", "chat_template"}, weights.source)
+    settings = settings.only(LOADING | PROMPTING | {"chat_template"}, weights.source)
     if has_unbounded_positions(weights.config):
         settings = replace(settings, max_length=settings.max_length or UNBOUNDED_LENGTH)
     return PromptedReader(LocalModel(weights, settings, runtime), settings)

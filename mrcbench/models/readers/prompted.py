@@ -15,13 +15,14 @@ from mrcbench.data.forms.replies.markup import without_reasoning
 from mrcbench.data.tasks import Task
 from mrcbench.models.language.batch import BatchFiles
 from mrcbench.models.language.endpoint import Endpoint
-from mrcbench.models.language.interface import LanguageModel, as_plain_text
+from mrcbench.models.language.interface import LanguageModel, Request, as_plain_text
 from mrcbench.models.language.local import Encoded, LocalModel
 from mrcbench.models.language.truncated_prompts import silently_cut
 from mrcbench.models.prompting import Prompter, described, prompter_for
 from mrcbench.models.reader import Calibrations, Prediction, Query, Reader, ReaderInfo
 from mrcbench.models.readers.best_answer import best_of
 from mrcbench.models.readers.local import LocalReading
+from mrcbench.models.readers.top_tokens import check_top_tokens, likeliest_answer
 from mrcbench.models.reply import Finish, Reply
 from mrcbench.models.runtime.batching import Workload
 from mrcbench.models.settings import PROMPTING, ReaderSettings, Runtime
@@ -53,12 +54,23 @@ class PromptedReader(Reader):
 
     def for_task(self, task: Task) -> "PromptedReader":
         model, reader = self.model, copy.copy(self)
-        # Only a local model gives likelihoods, and those of one that thinks first say nothing.
-        can_score = isinstance(model, LocalModel) and not model.thinks_first
-        writes = not can_score or not form_of(task.form).has_candidates or self._settings.scoring == "generate"
-        reader.prompter = prompter_for(task, self._settings, writes, model.is_chat)
+        form, scoring = form_of(task.form), self._settings.scoring
         if isinstance(model, LocalModel):
-            reader.local = LocalReading(model.weights, PromptedHead(model, reader.prompter, self._settings).on)
+            # The likelihoods of a model that thinks first say nothing.
+            writes = model.thinks_first or not form.has_candidates or scoring == "generate"
+            is_usual = scoring == "letters"
+        else:
+            is_usual = writes = not form.has_candidates or scoring in ("auto", "generate")
+            if not writes and scoring != "letters":
+                raise InputError(
+                    f"{model.source} cannot be scored by the options' text, since the chat completions API gives no "
+                    "likelihood of a given text. Use --scoring letters or generate."
+                )
+        if is_usual:  # Asking for the default by its name makes no other run.
+            reader._settings = replace(self._settings, scoring="auto")
+        reader.prompter = prompter_for(task, reader._settings, writes, model.is_chat)
+        if isinstance(model, LocalModel):
+            reader.local = LocalReading(model.weights, PromptedHead(model, reader.prompter, reader._settings).on)
         return reader
 
     @property
@@ -77,12 +89,12 @@ class PromptedReader(Reader):
         while pending:
             asked, pending = pending, []
             try:
-                for batch in self.model.stream([self.prompter.request(shown) for _, shown in asked]):
+                for batch in self.model.stream([self._request(shown) for _, shown in asked]):
                     chunk = {}
                     for index, (reply,) in batch.items():
                         query, shown = asked[index]
                         if reply.finish is not Finish.TOO_LONG:
-                            chunk[query.key] = _interpreted(reply, query, shown is not query)
+                            chunk[query.key] = self._prediction(reply, query, shown is not query)
                         elif len(shown.context) > _SHORTEST_PASSAGE:
                             pending.append((query, shown.cut_to(len(shown.context) * 3 // 4)))
                         else:
@@ -101,6 +113,23 @@ class PromptedReader(Reader):
                 f"({failure}). The replies so far are kept."
             )
 
+    def _request(self, query: Query) -> Request:
+        if self.prompter.is_written:
+            return self.prompter.request(query)
+        self._spellings(query)  # A question that cannot be scored fails before any request is paid for.
+        return self.prompter.request(query)._replace(wants_top_tokens=True)
+
+    def _prediction(self, reply: Reply, query: Query, truncated: bool) -> Prediction:
+        if self.prompter.is_written or reply.finish is Finish.REFUSED:
+            return _interpreted(reply, query, truncated)
+        check_top_tokens(reply, self.model.source)
+        return likeliest_answer(reply, self._spellings(query), form_of(query.form).candidates(query), truncated)
+
+    def _spellings(self, query: Query) -> list[list[str]]:
+        """The answers as a local model is scored on them, and then in their other case."""
+        opens_reply = not self.prompter.shots
+        return [form_of(query.form).endings(query, False, opens) for opens in (opens_reply, not opens_reply)]
+
     def reinterpreted(self, queries: Mapping[str, Query], stored: dict[str, Prediction]) -> dict[str, Prediction]:
         replies = {key: (one.reply, one.truncated) for key, one in stored.items() if one.reply}
         counted = {
@@ -110,7 +139,7 @@ class PromptedReader(Reader):
         }
         cut = silently_cut(counted)
         return stored | {
-            key: _interpreted(reply, queries[key], is_cut or key in cut) for key, (reply, is_cut) in replies.items()
+            key: self._prediction(reply, queries[key], is_cut or key in cut) for key, (reply, is_cut) in replies.items()
         }
 
     def texts_shown(self, query: Query) -> list[str]:
