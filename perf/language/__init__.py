@@ -1,0 +1,1 @@
+"""The programs that language-model reading is measured against."""
