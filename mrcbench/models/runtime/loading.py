@@ -1,5 +1,6 @@
 """Loading a checkpoint through transformers, and refusing one whose answers would be random."""
 
+import inspect
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,6 +31,12 @@ def is_quantized(model: Any) -> bool:
         or any(type(weights) is not torch.nn.Parameter or weights.element_size() == 1 for weights in model.parameters())
         or any(type(layer).__module__.startswith(_QUANTIZED_LAYERS) for layer in model.modules())
     )
+
+
+def cache_argument(model: Any) -> str:
+    """The name under which the model takes and returns its cache. It would ignore another name without a word."""
+    parameters = inspect.signature(model.forward).parameters
+    return next((name for name in ("past_key_values", "cache_params") if name in parameters), "cache")
 
 
 def load_pretrained(
