@@ -9,6 +9,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from mrcbench.models.language.sampling import TOP_K, Prompt, Sampler
 from mrcbench.models.reply import Finish, Reply
+from mrcbench.models.runtime.loading import cache_argument
 from mrcbench.models.runtime.network import Network
 
 _TOKENS_PER_BATCH_TOKEN = 6
@@ -67,15 +68,16 @@ class Seq2SeqGenerator:
             for index, prompt in enumerate(prompts)
         ]
         results: list[list[Reply]] = [[] for _ in prompts]
+        name = cache_argument(network.model)
         cache: Any = None
         while rows:
             last = torch.tensor(
                 [row.tokens if cache is None else row.tokens[-1:] for row in rows], device=network.device
             )
             output = network.model(
-                encoder_outputs=(encoded,), attention_mask=mask, decoder_input_ids=last, cache=cache, use_cache=True
+                encoder_outputs=(encoded,), attention_mask=mask, decoder_input_ids=last, use_cache=True, **{name: cache}
             )
-            cache = output.cache
+            cache = output[name]
             parents, children = [], []
             for parent, child in self._branch(rows, network.checked(output.logits[:, -1].float())):
                 is_finished = child.tokens[-1] in self._ends
