@@ -1,8 +1,9 @@
-"""Choosing a device, and finding out what low precision gains on it."""
+"""Choosing a device and its kernels, and finding out what low precision gains on it."""
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 
@@ -12,7 +13,7 @@ from mrcbench.models.runtime.onednn import cpu_has_bfloat16
 
 _OUT_OF_MEMORY = (
     "out of memory",  # CUDA, and MPS above its limit
-    "cublas_status_alloc_failed",
+    "_status_alloc_failed",  # cuBLAS and cuDNN
     "invalid buffer size",  # MPS, for one tensor that is too large
     "can't allocate memory",  # Linux and macOS
     "cannot allocate memory",  # The same, when mapping a file
@@ -31,6 +32,36 @@ def choose_device(name: str) -> torch.device:
         return torch.zeros(1, device=name).device
     except (RuntimeError, AssertionError, ImportError) as error:
         raise InputError(f"Cannot use the device {name!r}: {first_line(error)}. Leave out --device.") from None
+
+
+@contextmanager
+def true_fp32() -> Iterator[None]:
+    """Within this, fp32 keeps all its bits.
+
+    A GPU's convolutions use TF32 by default, and many containers and scripts turn it on for matrices too. It rounds as
+    float16 does, so a close call that is redone in it would be decided no better.
+    """
+    backends: Any = torch.backends
+    operations = [backends.cuda.matmul, backends.cudnn.conv, backends.mkldnn.matmul, backends.mkldnn.conv]
+    lowered = [(one, one.fp32_precision) for one in operations if one.fp32_precision not in ("ieee", "none")]
+    for operation, _ in lowered:
+        operation.fp32_precision = "ieee"
+    try:
+        yield
+    finally:
+        for operation, precision in lowered:
+            operation.fp32_precision = precision
+
+
+@contextmanager
+def attention_for_varying_shapes() -> Iterator[None]:
+    """On an H100 torch prefers cuDNN's attention, which builds a plan for each new shape, and few batches share one."""
+    was_enabled = torch.backends.cuda.cudnn_sdp_enabled()
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    try:
+        yield
+    finally:
+        torch.backends.cuda.enable_cudnn_sdp(was_enabled)
 
 
 def low_precision_type(device: torch.device) -> torch.dtype | None:
