@@ -15,10 +15,12 @@ from mrcbench.models.runtime.allocator import keep_freed_activations
 from mrcbench.models.runtime.attention import BlockwiseAttention
 from mrcbench.models.runtime.batching import Batcher
 from mrcbench.models.runtime.devices import (
+    attention_for_varying_shapes,
     choose_device,
     explaining_out_of_memory,
     low_precision_cost,
     low_precision_type,
+    true_fp32,
 )
 from mrcbench.models.runtime.linear import pack_linear_layers
 from mrcbench.models.runtime.loading import LARGE_MODEL_PARAMETERS, is_quantized, is_scored_as_fp32, load_pretrained
@@ -113,7 +115,13 @@ class Network:
         self.model.eval()
         attention = BlockwiseAttention() if self.device.type == "cpu" and multiplies_in_fp32() else nullcontext()
         try:
-            with torch.inference_mode(), torch.autocast(self.device.type, self.low_type, enabled=low), attention:
+            with (
+                torch.inference_mode(),
+                true_fp32(),
+                attention_for_varying_shapes(),
+                attention,
+                torch.autocast(self.device.type, self.low_type, enabled=low),
+            ):
                 yield
         finally:
             for module in training:
