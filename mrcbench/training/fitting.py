@@ -70,7 +70,9 @@ class Fitting:
     def trainer(self, one: Round, items: list[TrainingItem], folder: Path, options: dict[str, Any]) -> ReadingTrainer:
         has_gpu = torch.cuda.is_available()
         is_cpu = not has_gpu and not torch.backends.mps.is_available()
-        has_bfloat16 = torch.cuda.is_bf16_supported() if has_gpu else is_cpu and low_precision_type(torch.device("cpu"))
+        has_bfloat16 = (has_gpu and torch.cuda.is_bf16_supported(including_emulation=False)) or (
+            is_cpu and low_precision_type(torch.device("cpu"))
+        )
         defaults: dict[str, Any] = {
             "num_train_epochs": one.schedule.epochs,
             "max_steps": self._settings.max_steps or -1,

@@ -13,6 +13,7 @@ from transformers.trainer_pt_utils import get_length_grouped_indices
 from mrcbench.base.hashing import digest
 from mrcbench.models.readers.pairs import PairEncoder
 from mrcbench.models.runtime.cpu_training import fast_on_cpu
+from mrcbench.models.runtime.devices import attention_for_varying_shapes
 from mrcbench.training.heads import HeadTraining
 from mrcbench.training.items import TrainingBatch, TrainingItem
 from mrcbench.training.losses import contrastive_loss, stability_loss
@@ -86,7 +87,9 @@ class ReadingTrainer(transformers.Trainer):
 
     def train(self, *arguments: Any, **options: Any) -> Any:
         is_cpu = self.args.device.type == "cpu"
-        with fast_on_cpu(self.model, bool(self.args.activation_checkpointing)) if is_cpu else nullcontext():
+        # transformers 5.17 has only the older name.
+        recomputes = any(getattr(self.args, f"{kind}_checkpointing", False) for kind in ("activation", "gradient"))
+        with attention_for_varying_shapes(), fast_on_cpu(self.model, recomputes) if is_cpu else nullcontext():
             return super().train(*arguments, **options)
 
     def _get_train_sampler(self, train_dataset: object = None) -> LengthSampler:
