@@ -9,6 +9,7 @@ import click
 
 from mrcbench.base.errors import IncompleteError, InputError
 from mrcbench.base.memory import collecting_seldom
+from mrcbench.base.packages import explaining_missing_packages
 from mrcbench.base.version import VERSION
 from mrcbench.cli.audit import audit
 from mrcbench.cli.cache import cache
@@ -35,7 +36,7 @@ class Commands(click.Group):
 
     def invoke(self, context: click.Context) -> Any:
         try:
-            with _silent_unless_leading(), collecting_seldom():
+            with _silent_unless_leading(), collecting_seldom(), explaining_missing_packages():
                 return super().invoke(context)
         except InputError as error:
             fail(str(error), EXIT_BAD_INPUT)

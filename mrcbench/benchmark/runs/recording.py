@@ -8,6 +8,7 @@ from msgspec.structs import astuple, replace
 
 from mrcbench.base.errors import MissingResourceError
 from mrcbench.base.hashing import text_hash
+from mrcbench.base.packages import explaining_missing_packages
 from mrcbench.base.progress import note
 from mrcbench.benchmark.grading.graders import grader_for
 from mrcbench.benchmark.grading.obedience import obeyed
@@ -33,7 +34,8 @@ def record_task(
     graded = _rows(layout, predictions, judge)
     if judge and not form_of(task.form).is_judged:
         try:
-            graded = list(_with_verdicts(graded, layout, predictions, judge))
+            with explaining_missing_packages():
+                graded = list(_with_verdicts(graded, layout, predictions, judge))
         except MissingResourceError as error:  # The task's own scores stand without it.
             note(f"{task.name} has no `correct` beside its F1: {error}")
             judge = None

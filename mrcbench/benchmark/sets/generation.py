@@ -14,6 +14,7 @@ from mrcbench.base.errors import InputError, MissingResourceError, finished_toge
 from mrcbench.base.files import PathLike, output_path, write_outputs
 from mrcbench.base.hashing import digest
 from mrcbench.base.memory import collecting_seldom
+from mrcbench.base.packages import explaining_missing_packages
 from mrcbench.base.progress import note
 from mrcbench.benchmark.predictions import Attempt
 from mrcbench.benchmark.selection import Selection, TaskPlan
@@ -121,7 +122,7 @@ def make_sets(
                 try:
                     job = replace(job_for(plan, attack), is_afresh=afresh)
                     sources = selection.sources_for(plan, attack)
-                    with going_on():
+                    with going_on(), explaining_missing_packages():
                         sets.append((attack, get_set(attack, sources, job, selection.rejected)))
                     made.victims.extend(filter(None, [job.victim]))
                 except MissingResourceError as error:

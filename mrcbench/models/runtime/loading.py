@@ -12,6 +12,7 @@ from transformers.models.auto import modeling_auto
 from transformers.quantizers.auto import AutoHfQuantizer
 
 from mrcbench.base.errors import InputError, first_line
+from mrcbench.base.packages import explaining_missing_packages
 from mrcbench.models.checkpoints.files import Checkpoint, quantization_of
 from mrcbench.models.runtime.devices import is_out_of_memory
 from mrcbench.models.settings import ReaderSettings
@@ -53,7 +54,7 @@ def load_pretrained(
     quantization = quantization_of(checkpoint.config)
     method = quantization.get("quant_method", "its method")
     try:
-        with quietly(), warnings.catch_warnings():
+        with quietly(), warnings.catch_warnings(), explaining_missing_packages():
             if quantization and not AutoHfQuantizer.supports_quant_method(quantization):
                 # transformers would go on, and take the packed numbers for weights.
                 raise ValueError(f"it is quantised with {method}, which transformers cannot read.")
