@@ -13,16 +13,19 @@ def kernels():
 
 
 @pytest.fixture
-def kernels_in_use(monkeypatch):
+def kernels_in_use():
     """The settings at each layer's forward pass, in a script that has traded precision for speed."""
-    monkeypatch.setattr(BACKENDS.cuda.matmul, "fp32_precision", "tf32")
-    monkeypatch.setattr(BACKENDS.mkldnn.matmul, "fp32_precision", "bf16")
+    gpu, cpu = BACKENDS.cuda.matmul, BACKENDS.mkldnn.matmul
+    usual = gpu.fp32_precision, cpu.fp32_precision
+    gpu.fp32_precision, cpu.fp32_precision = "tf32", "bf16"
     seen = set()
     with torch.nn.modules.module.register_module_forward_hook(
         lambda layer, *_: seen.add(kernels()) if isinstance(layer, torch.nn.Embedding) else None
     ):
         yield seen
-    assert kernels() == ("tf32", "bf16", "tf32", True)
+    afterwards = kernels()
+    gpu.fp32_precision, cpu.fp32_precision = usual
+    assert afterwards == ("tf32", "bf16", "tf32", True)
 
 
 def test_reading_uses_true_fp32_and_no_cudnn_attention(tiny, kernels_in_use):
