@@ -1,0 +1,1 @@
+"""Whether a device gives the CPU's results, and how fast: `python -m perf.accelerator`. It needs no network."""
