@@ -48,7 +48,7 @@ def synonyms(word: str) -> tuple[str, ...]:
     if sense is None:
         return ()
     names = (name for name in sense.lemma_names() if name != word and re.fullmatch("[a-z]{3,}", name))
-    return tuple(name for name in names if _usual_sense(name) == sense)
+    return tuple(name for name in names if (usual := _usual_sense(name)) and usual == sense)
 
 
 @lru_cache(maxsize=1 << 16)
