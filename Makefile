@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: setup demo test lint reference
+.PHONY: setup demo test test-oldest test-newest lint reference
 
 setup: $(INSTALLED)
 
@@ -17,6 +17,15 @@ demo: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest
+
+# uv builds a further environment, since pip cannot choose the lowest versions.
+test-oldest: RESOLUTION := lowest-direct
+test-newest: RESOLUTION := highest
+test-oldest test-newest: $(INSTALLED)
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(VENV)/$@
+	$(BIN)/uv pip install --quiet --python $(VENV)/$@ --resolution $(RESOLUTION) --editable .
+	$(BIN)/uv pip install --quiet --python $(VENV)/$@ --constraint constraints.txt hypothesis playwright psutil pytest
+	$(VENV)/$@/bin/python -m pytest @tests/across_versions.txt
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -41,7 +41,9 @@ def without_packages(tmp_path):
 
     def run(lines):
         command = [sys.executable, "-S", "-c", COMMANDS, json.dumps(list(lines))]
-        printed = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": path, "HF_HUB_OFFLINE": "1"}, text=True)
+        printed = subprocess.check_output(
+            command, env=os.environ | {"PYTHONPATH": path, "HF_HUB_OFFLINE": "1"}, text=True
+        )
         return list(map(json.loads, printed.splitlines()))
 
     return run
