@@ -37,12 +37,11 @@ class Bench:
     weights: dict[str, str] = field(default_factory=dict)
     """Real checkpoints, by the kinds of random model that they replace."""
 
-    def model(self, kind):
-        return self.weights.get(kind) or self.random_model(kind)
-
-    def random_model(self, kind):
-        if not (folder := self.folder / kind).exists():
-            random_models.save(kind, folder, self.is_small)
+    def model(self, kind, writes=False):
+        if kind in self.weights:
+            return self.weights[kind]
+        if not (folder := self.folder / (kind + "-writing" * writes)).exists():
+            random_models.save(kind, folder, self.is_small, writes)
         return str(folder)
 
     def dtype(self, kind):

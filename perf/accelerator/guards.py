@@ -28,7 +28,7 @@ def check_precision_guard(bench):
 
 
 def check_overflow(bench):
-    _, found = _guarded_reading(bench, bench.random_model("overflowing"), 400)
+    _, found = _guarded_reading(bench, bench.model("overflowing"), 400)
     return Result(f"{len(found)} answers alike; {sum(bool(one.low_precision) for one in found)} from 16 bits")
 
 
@@ -47,7 +47,7 @@ def _guarded_reading(bench, source, number):
 
 
 def check_out_of_memory(bench, spare_bytes=_SPARE_BYTES):
-    source, queries = bench.random_model("wide"), new_queries("span", _QUESTIONS_BEYOND_MEMORY)
+    source, queries = bench.model("wide"), new_queries("span", _QUESTIONS_BEYOND_MEMORY)
     expected = read(reader_on("cpu", source, "span", dtype="float32"), queries)
     reader = reader_on(bench.device, source, "span", batch_tokens=1 << 14, dtype="float32")
     read(reader, queries[:1])

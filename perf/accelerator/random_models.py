@@ -33,6 +33,9 @@ _T5 = {
 _SMALL = {"vocab_size": 6000, "hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2}
 _SMALL |= {"num_attention_heads": 2, "num_key_value_heads": 1, "pooler_hidden_size": 32, "initializer_range": 0.2}
 _SMALL_T5 = {"vocab_size": 6000, "d_model": 32, "d_kv": 16, "d_ff": 64, "num_layers": 2, "num_heads": 2}
+_SHARPENING = 12
+"""With attention as even as it starts, a deep model writes one token over and over, whatever is in its cache. Sharper
+attention also magnifies rounding errors, so it is kept from models that score, and from the encoder."""
 
 REPLACEABLE = {
     "span": ("QuestionAnswering", _BERT),
@@ -51,7 +54,7 @@ _KINDS = REPLACEABLE | {
 
 
 @torch.no_grad()
-def save(kind, folder, is_small):
+def save(kind, folder, is_small, writes):
     head, settings = _KINDS[kind]
     if is_small and kind != "wide":
         settings = settings | (_SMALL_T5 if kind == "seq2seq" else _SMALL)
@@ -65,8 +68,9 @@ def save(kind, folder, is_small):
     if kind == "seq2seq":  # T5's input and output share embeddings, and large ones make it repeat its last token.
         model.shared.weight *= 0.1
     for name, weights in model.named_parameters():
-        if kind in ("causal", "seq2seq") and name.endswith((".q.weight", ".q_proj.weight")) and not is_small:
-            weights *= 7  # With attention as even as it starts, a deep model writes one token over and over.
+        is_decoders_query = name.endswith((".q.weight", ".q_proj.weight")) and not name.startswith("encoder.")
+        if is_decoders_query and writes and not is_small:
+            weights *= _SHARPENING
     model.save_pretrained(folder)
     _tokenizer(config.vocab_size, kind).save_pretrained(folder)
 

@@ -17,7 +17,7 @@ _TOLERANCES = {"float32": 0.002, "auto": 0.2}
 
 
 def check_training(bench):
-    source = bench.random_model("no_dropout")
+    source = bench.model("no_dropout")
     expected = _step(source, "cpu", "float32")
     errors = {}
     for precision, tolerance in _TOLERANCES.items():

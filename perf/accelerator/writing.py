@@ -19,7 +19,8 @@ _MOST_DIFFERING_SHARE = 0.25
 
 
 def check_generating(bench, kind):
-    source, head, queries = bench.model(kind), REPLACEABLE[kind][0], sample_queries("span", bench.compared)
+    source, head = bench.model(kind, writes=True), REPLACEABLE[kind][0]
+    queries = sample_queries("span", bench.compared)
     reader = reader_on(
         bench.device, source, "span", dtype=bench.dtype(kind), chat_template=False, max_new_tokens=_TOKENS
     )
