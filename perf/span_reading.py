@@ -1,42 +1,90 @@
-"""Span reading beside the stock recipe and length-sorted fp32, on clean and CharSwap questions."""
+"""A whole first `evaluate` of an encoder beside its peers, on clean and CharSwap questions."""
+
+import copy
+import tempfile
+from pathlib import Path
 
 import click
+import torch
 
 import mrcbench
 from mrcbench.benchmark.predictions import predict
+from mrcbench.data.examples import Form
 from mrcbench.models.reader import Query
 from mrcbench.models.registry import open_reader
 from mrcbench.models.settings import ReaderSettings, Runtime
-from perf.plain_reader import PlainReader
+from perf.encoders.engines import ENGINES, export, open_engine
+from perf.encoders.plain_choice import PlainChoiceReader, save_as_choice_head
+from perf.encoders.plain_reader import PlainReader
 from perf.timing import empty_cache, show, timed
+
+SPAN_MODEL, CROSS_ENCODER = "distilbert/distilbert-base-cased-distilled-squad", "cross-encoder/qnli-distilroberta-base"
+TRIAL_QUESTIONS = 24
+
+
+def at_its_best(plain, name, path, outputs, examples):
+    """The plain reader on this engine, with all cores on one batch or each on its own, whichever is faster."""
+    trials = []
+    for streams in {1, torch.get_num_threads()}:
+        peer = copy.copy(plain)
+        peer.model, peer.streams = open_engine(name, path, outputs, streams), streams
+        peer.length_sorted(examples[:4])
+        trials.append((timed(peer.length_sorted, examples)[1], streams, peer))
+    return min(trials)[2]
+
+
+def tokens(plain, examples):
+    return sum(int(plain.sample_inputs([example])["attention_mask"].sum()) for example in examples)
+
+
+def first_evaluation(model, task, size, may_abstain):
+    """Our time includes the data, the attack, hashing and loading the weights, calibration and the statistics."""
+    selection = {"tasks": task, "attacks": "charswap", "limit": size // 2}
+    with empty_cache():
+        _, seconds = timed(lambda: mrcbench.evaluate(model, device="cpu", **selection).summary())
+        variants = mrcbench.generate_attacks(**selection).sets[0].variants
+        examples = [variant[side] for side in (0, 1) for variant in variants]
+        queries = [Query.of(example, may_abstain) for example in examples]
+        reader = open_reader(model, ReaderSettings(), Runtime("cpu")).for_task(mrcbench.load_task(task))
+        cached = predict(reader, queries, "mrcbench")
+    return examples, [cached[query.key] for query in queries], seconds
 
 
 @click.command()
-@click.option("--model", default="distilbert/distilbert-base-cased-distilled-squad")
+@click.option("--model", help="By default DistilBERT, or on a choice task a head made of a cross-encoder.")
 @click.option("--task", default="squad")
-@click.option("--questions", default=2000)
-@click.option("--stock-every", default=10, help="The stock recipe, whose rate is steady, reads every Nth question.")
-def main(model, task, questions, stock_every):
-    with empty_cache():
-        may_abstain = mrcbench.load_task(task).has_unanswerable
-        variants = mrcbench.generate_attacks(tasks=task, attacks="charswap", limit=questions).sets[0].variants
-        examples = [variant[index % 2] for index, variant in enumerate(variants)]
-        queries = [Query.of(example, may_abstain) for example in examples]
-        plain = PlainReader(model)
-        plain.stock(examples[:8])
-        reader = open_reader(model, ReaderSettings(), Runtime("cpu"))
-        # Hashing and loading the weights, calibration and caching are inside our time. The peers' loading is not.
-        predictions, seconds = timed(predict, reader, queries, "mrcbench")
-    reference, sorted_seconds = timed(plain.length_sorted, examples, may_abstain)
-    some = examples[::stock_every]
-    stock_rate = len(some) / timed(plain.stock, some, may_abstain)[1]
-    rate, sorted_rate = len(examples) / seconds, len(examples) / sorted_seconds
-    rates = {"stock recipe": stock_rate, "length-sorted fp32": sorted_rate, "mrcbench": rate}
-    show([(name, one, rate / one) for name, one in rates.items()], ["way", "questions a second", "mrcbench's ratio"])
-    changed = sum(predictions[query.key].answer != answer for query, answer in zip(queries, reference, strict=True))
-    tally = reader.load().tally
-    print(f"{changed} of {len(examples)} answers differ from fp32's.")
-    print(f"{tally.rough} questions ran in low precision; {tally.redone} of them were redone in fp32.")
+@click.option("--questions", "sizes", default=[2000, 500], multiple=True, help="Repeat for several jobs.")
+@click.option("--peer-questions", default=400, help="A peer's rate is steady, so it reads an even sample of this size.")
+@click.option("--stock/--no-stock", default=True, help="Time plain torch too, on an eighth of that sample.")
+def main(model, task, sizes, peer_questions, stock):
+    loaded = mrcbench.load_task(task)
+    is_choice, may_abstain = loaded.form is Form.CHOICE, loaded.has_unanswerable
+    with tempfile.TemporaryDirectory() as folder:
+        if is_choice and not model:
+            save_as_choice_head(CROSS_ENCODER, model := f"{folder}/choice")
+        model = model or SPAN_MODEL
+        plain = PlainChoiceReader(model, 512) if is_choice else PlainReader(model)
+        path = Path(folder, "model.onnx")
+        outputs = export(plain.model, plain.sample_inputs(loaded.examples[:2]), path)
+        trial = loaded.examples[-TRIAL_QUESTIONS // (1 + 3 * is_choice) :]
+        peers = {name: at_its_best(plain, name, path, outputs, trial) for name in ENGINES}
+        ways = {name: (peer.length_sorted, 1) for name, peer in peers.items()}
+        if stock:
+            ways |= {"torch, sorted by length": (plain.length_sorted, 8), "The stock recipe": (plain.stock, 8)}
+        for size in sizes:
+            examples, predictions, seconds = first_evaluation(model, task, size, may_abstain)
+            answers = {example: one.answer for example, one in zip(examples, predictions, strict=True)}
+            rate, mean_tokens = len(examples) / seconds, tokens(plain, examples) / len(examples)
+            sample, rows = examples[:: max(1, len(examples) // peer_questions)], []
+            for name, (read, every) in ways.items():
+                some = sample[::every]
+                found, taken = timed(read, some, may_abstain)
+                theirs = tokens(plain, some) / taken / mean_tokens
+                differing = sum(answers[example] != answer for example, answer in zip(some, found, strict=True))
+                rows.append((name, theirs, rate / theirs, f"{differing} of {len(some)}"))
+            redone = sum(not one.low_precision for one in predictions) / len(examples)
+            print(f"\n{len(examples)} questions of {mean_tokens:.0f} tokens, {redone:.1%} of them in fp32")
+            show([("mrcbench", rate), *rows], ["way", "questions a second", "mrcbench's ratio", "answers unlike ours"])
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import torch
 import transformers
 
 from mrcbench.data.text import with_option
-from perf.plain_reader import PlainReader
+from perf.encoders.plain_reader import PlainReader
 
 BATCH = 8
 

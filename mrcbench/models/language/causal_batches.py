@@ -8,6 +8,7 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 from transformers import DynamicCache
 
+from mrcbench.models.runtime.loading import cache_argument
 from mrcbench.models.runtime.logits import logits_at
 from mrcbench.models.runtime.network import Network
 from mrcbench.models.runtime.prefix_tree import Tokens
@@ -70,7 +71,8 @@ class PromptBatches:
     def logits(self, places: Sequence[int], ids: torch.Tensor, mask: torch.Tensor, cache: Any) -> torch.Tensor:
         """After the cached tokens. `mask` covers those and then the new ones."""
         model, new = self._network.model, slice(-ids.shape[1], None)
-        inputs = {"attention_mask": mask[:, new] if all(cache.is_linear) else mask, "cache": cache, "use_cache": True}
+        inputs = {"attention_mask": mask[:, new] if all(cache.is_linear) else mask, "use_cache": True}
+        inputs[cache_argument(model)] = cache
         if "position_ids" in inspect.signature(model.forward).parameters:
             inputs["position_ids"] = (mask.cumsum(1) - 1).clamp(min=0)[:, new]
         return logits_at(model, places, ids, **inputs)

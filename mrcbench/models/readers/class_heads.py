@@ -8,7 +8,7 @@ import torch
 
 from mrcbench.data.text import with_option
 from mrcbench.models.reader import Prediction, Query
-from mrcbench.models.readers.best_answer import best_of
+from mrcbench.models.readers.best_answer import MARGIN_PER_MEAN_ERROR, best_of
 from mrcbench.models.readers.pairs import Batch, Pair, PairEncoder
 from mrcbench.models.runtime.batching import Workload
 from mrcbench.models.runtime.network import Network, window_length
@@ -26,7 +26,7 @@ class ClassHead:
     """Reads the passage beside each of a query's texts. What does not fit is cut from the passage's end."""
 
     passage_first: bool
-    allows_low_precision = True
+    margin_per_mean_error = MARGIN_PER_MEAN_ERROR
     workload = Workload(reads_each_option=True)
 
     def __init__(self, network: Network, settings: ReaderSettings) -> None:

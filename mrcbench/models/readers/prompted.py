@@ -20,7 +20,7 @@ from mrcbench.models.language.local import Encoded, LocalModel
 from mrcbench.models.language.truncated_prompts import silently_cut
 from mrcbench.models.prompting import Prompter, described, prompter_for
 from mrcbench.models.reader import Calibrations, Prediction, Query, Reader, ReaderInfo
-from mrcbench.models.readers.best_answer import best_of
+from mrcbench.models.readers.best_answer import MARGIN_PER_MEAN_ERROR, best_of
 from mrcbench.models.readers.local import LocalReading
 from mrcbench.models.readers.top_tokens import check_top_tokens, likeliest_answer
 from mrcbench.models.reply import Finish, Reply
@@ -172,7 +172,8 @@ class PromptedHead:
         self._model = model
         self._prompter = prompter
         self._is_normalized = settings.scoring == "text-normalized"
-        self.allows_low_precision = not prompter.is_written  # One changed token would change all after it.
+        # One changed token would change all after it.
+        self.margin_per_mean_error = None if prompter.is_written else MARGIN_PER_MEAN_ERROR
         self.workload = Workload(reads_each_option=prompter.by_text, shares_prefixes=model.is_causal)
 
     def on(self, _network: object) -> "PromptedHead":

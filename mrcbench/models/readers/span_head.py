@@ -23,6 +23,8 @@ DEFAULT_WINDOW = 384
 DEFAULT_OVERLAP = 128
 _CANDIDATES = 6
 """The best spans kept from each window: enough to pass over blank ones and find a rival."""
+_FAR_ERROR = 4
+"""Rounding moves overlapping spans together. Between any others, its error is about this many times as large."""
 _BLANK = r"[\s\ufeff\u200b\x00-\x1f\x7f\x8f\x9f]"
 """Spaces, and the control characters that tokenizers drop but count to a neighbouring token."""
 _OUTER_SPACE = re.compile(rf"\A{_BLANK}+|(?<!{_BLANK}){_BLANK}+\Z")
@@ -42,10 +44,13 @@ class _Candidate(NamedTuple):
     text: str
     log_normalizer: float
     """The log of the sum over all spans of its window, which turns the score into a probability."""
+    window: int = 0
+    start: int = 0
+    end: int = 0
 
 
 class SpanHead:
-    allows_low_precision = True
+    margin_per_mean_error = 10
     workload = Workload()
 
     def __init__(self, network: Network, settings: ReaderSettings) -> None:
@@ -82,7 +87,7 @@ class SpanHead:
 
     def decide(self, encoded: Sequence[Windows], low: bool) -> list[Prediction]:
         rows = iter(self.encoder.run([pair for one in encoded for pair in one.pairs], self._best_spans, low))
-        return [self._answer(one, list(islice(rows, len(one.pairs)))) for one in encoded]
+        return [self._answer(one, list(islice(rows, len(one.pairs))), _FAR_ERROR) for one in encoded]
 
     def against_rivals(self, encoded: Sequence[Windows]) -> list[Prediction]:
         """With the lead over all spans that share no token with the answer, which is what a search has to close."""
@@ -96,7 +101,7 @@ class SpanHead:
                 best = max(row[2] for row in some)
                 # In another window, the best span is itself a rival unless it has the answer's text.
                 firsts = (
-                    self._best_and_rival(one._replace(first_tokens=[at]), [row[:-1]])[0]
+                    self._best_and_lead(one._replace(first_tokens=[at]), [row[:-1]])[0]
                     for at, row in zip(one.first_tokens, some, strict=True)
                 )
                 rivals = [
@@ -127,37 +132,42 @@ class SpanHead:
         columns = [null.sum(0)[:, None], log_normalizer[:, None], scores, indices - bounds[:, :1] * longest]
         return torch.cat([*columns, _rivals(spans, batch["input_ids"], longest)] if with_rivals else columns, dim=1)
 
-    def _answer(self, windows: Windows, rows: list[list[float]]) -> Prediction:
+    def _answer(self, windows: Windows, rows: list[list[float]], far: int = 1) -> Prediction:
+        """The lead over the null answer, or over a span elsewhere, is divided by `far`."""
         null, null_normalizer = min((row[0], row[1]) for row in rows)
         if not math.isfinite(sum(row[0] + row[1] for row in rows)):
             return Prediction("", lead=math.nan)
-        best, rival = self._best_and_rival(windows, rows)
-        lead = best.score - rival
+        best, lead = self._best_and_lead(windows, rows, far)
         if windows.query.may_abstain:
-            null_lead = null - best.score - self._settings.null_threshold
+            null_lead = (null - best.score - self._settings.null_threshold) / far
             if null_lead > 0:
                 return Prediction("", math.exp(null - null_normalizer), windows.truncated, null_lead)
             lead = min(lead, -null_lead)
         return Prediction(best.text, math.exp(best.score - best.log_normalizer), windows.truncated, lead)
 
-    def _best_and_rival(self, windows: Windows, rows: list[list[float]]) -> tuple[_Candidate, float]:
-        """The best span that is not blank, and a bound on the score of any with another text."""
+    def _best_and_lead(self, windows: Windows, rows: list[list[float]], far: int = 1) -> tuple[_Candidate, float]:
+        """The best span that is not blank, and a bound on its lead over any with another text."""
         ranked = []
         unseen = -1e9
         for first_token, row in zip(windows.first_tokens, rows, strict=True):
             count = len(row) // 2 - 1
             unseen = max(unseen, row[1 + count])
             shift, spans = first_token * self._longest, zip(row[2 : 2 + count], row[2 + count :], strict=True)
-            ranked += [(-score, shift + index, row[1]) for score, index in spans if score > -math.inf]
-        best = None
-        for negated, index, log_normalizer in sorted(ranked):
+            ranked += [(-score, shift + index, row[1], first_token) for score, index in spans if score > -math.inf]
+        best, lead = None, 0.0
+        for negated, index, log_normalizer, window in sorted(ranked):
             start, length = divmod(int(index), self._longest)
-            text = _text(windows, start, start + length)
-            if text and not best:
-                best = _Candidate(-negated, text, log_normalizer)
-            elif text and best and text != best.text:
-                return best, max(-negated, unseen)
-        return best or _Candidate(unseen, "", 0.0), unseen
+            end = start + length
+            if best is None:
+                if text := _text(windows, start, end):
+                    best = _Candidate(-negated, text, log_normalizer, window, start, end)
+                    lead = (best.score - unseen) / far
+                continue
+            is_near = window == best.window and start <= best.end and best.start <= end
+            gap = (best.score + negated) / (1 if is_near else far)
+            if gap < lead and _text(windows, start, end) not in ("", best.text):
+                lead = gap
+        return best or _Candidate(unseen, "", 0.0), lead
 
 
 def _with_documents(window: Pair, start: int, first_tokens: Sequence[int]) -> Pair:

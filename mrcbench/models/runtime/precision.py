@@ -20,9 +20,9 @@ from mrcbench.models.runtime.batching import Workload, chunks_of, prefetched
 from mrcbench.models.runtime.devices import explaining_out_of_memory
 from mrcbench.models.runtime.network import Network
 
-CALIBRATION_QUESTIONS = 64
-MARGIN_PER_MEAN_ERROR = 18
-"""Rounding errors have a long tail: about one in a thousand is this many times the mean."""
+CALIBRATION_QUESTIONS = 40
+"""At least so many are computed in both types. They are the closest calls, most of which are redone anyway."""
+_SAMPLE_PER_CALIBRATION_QUESTION = 8
 WIDENING = 1.25
 AUDITED_ONE_IN = 100
 _WORTHWHILE_COST = 0.9
@@ -41,8 +41,11 @@ ChunkStages = distributed.Stages[Job, tuple[list[Prediction], Calibration | None
 
 
 class Head(Protocol):
-    allows_low_precision: bool
     workload: Workload
+
+    @property
+    def margin_per_mean_error(self) -> int | None:
+        """How far the tail of its rounding errors reaches. None if it allows no low precision."""
 
     def encode(self, queries: Sequence[Query]) -> Sequence[Any]: ...
 
@@ -68,14 +71,15 @@ class GuardedReading:
         self, queries: Sequence[Query], calibrations: Calibrations, load: Callable[[], ChunkStages] | None = None
     ) -> Iterator[dict[str, Prediction]]:
         """The predictions by key, a chunk at a time. `load` gives what `stages` gives, in any process."""
-        low = self.network.low_precision if self.head.allows_low_precision else None
+        low = self.network.low_precision if self.head.margin_per_mean_error else None
         is_long_job = len(queries) >= 3 * CALIBRATION_QUESTIONS
-        if low and low not in calibrations and is_long_job and self._pays(close_share=0):
-            shuffled = sorted(queries, key=lambda query: query.key)
-            sample, queries = shuffled[:CALIBRATION_QUESTIONS], shuffled[CALIBRATION_QUESTIONS:]
-            exact, calibrations[low] = self._calibrate(self.head.encode(sample))
-            yield _by_key(sample, exact)
         chunks = self._chunks(queries)
+        if low and low not in calibrations and is_long_job and self._pays(close_share=0):
+            sample: list[Query] = []
+            while chunks and len(sample) < _SAMPLE_PER_CALIBRATION_QUESTION * CALIBRATION_QUESTIONS:
+                sample += chunks.pop(0)
+            predictions, calibrations[low] = self._calibrate(sample, self.head.encode(sample))
+            yield _by_key(sample, predictions)
         key = low or ""
         if load and distributed.size() > 1:
             results = distributed.spread_prefetched(load, [(chunk, calibrations.get(key)) for chunk in chunks])
@@ -132,39 +136,53 @@ class GuardedReading:
             raise self.network.broken()
         return predictions
 
-    def _calibrate(self, encoded: Sequence[Any]) -> tuple[list[Prediction], Calibration]:
-        rough, exact = self._rough(encoded), self._exact(encoded)
-        if rough is None:
-            return exact, _FP32_ONLY
-        self.tally.rough += len(rough)
-        self.tally.redone += len(rough)
-        errors = [abs(error) for error in map(_overstatement, rough, exact) if math.isfinite(error)]
-        if len(errors) < len(rough):  # The type overflows on this model.
+    def _calibrate(self, sample: Sequence[Query], encoded: Sequence[Any]) -> tuple[list[Prediction], Calibration]:
+        """Redo the closest calls, until the margin that their errors give leaves no further one."""
+        if (rough := self._rough(encoded)) is None:
+            return self._exact(encoded), _FP32_ONLY
+        exact: dict[int, Prediction] = {}
+        leads = sorted(filter(math.isfinite, (one.lead or 0 for one in rough)))
+        if len(leads) < CALIBRATION_QUESTIONS:
             note(f"{self.network.source} runs more slowly, in fp32 alone: its numbers overflow in 16 bits.")
-            return exact, _FP32_ONLY
-        margin = max(MARGIN_PER_MEAN_ERROR * fmean(errors), WIDENING * max(errors))
-        return exact, Calibration(margin, fmean(_is_close(prediction, margin) for prediction in rough))
+            return self._exact(encoded), _FP32_ONLY
+        doubtful = _doubtful(sample, rough, leads[CALIBRATION_QUESTIONS - 1])
+        while doubtful:
+            exact |= self._redone(encoded, doubtful)
+            errors = [abs(_overstatement(rough[index], one)) for index, one in exact.items()]
+            finite = list(filter(math.isfinite, errors))
+            margin = max((self.head.margin_per_mean_error or 0) * fmean(finite), WIDENING * max(finite))
+            doubtful = [index for index in _doubtful(sample, rough, margin) if index not in exact]
+        return self._merged(rough, exact), Calibration(margin, fmean(_is_close(one, margin) for one in rough))
 
     def _guarded(
         self, chunk: Sequence[Query], encoded: Sequence[Any], calibration: Calibration
     ) -> tuple[list[Prediction], Calibration]:
         if (rough := self._rough(encoded)) is None:
             return self._exact(encoded), calibration
-        predictions = [replace(prediction, low_precision=self.network.low_precision) for prediction in rough]
-        doubtful = [
-            index
-            for index, query in enumerate(chunk)
-            if _is_close(rough[index], calibration.margin) or int(query.key, 16) % AUDITED_ONE_IN == 0
-        ]
-        for index, exact in zip(doubtful, self._exact([encoded[index] for index in doubtful]), strict=True):
-            predictions[index] = exact
-            if (error := _overstatement(rough[index], exact)) > calibration.margin:
+        exact = self._redone(encoded, _doubtful(chunk, rough, calibration.margin))
+        for index, one in exact.items():
+            if (error := _overstatement(rough[index], one)) > calibration.margin:
                 # The caller asks again for every stored answer that the wider margin makes a close call.
                 growth = WIDENING * error / max(calibration.margin, 1e-9)
                 calibration = Calibration(WIDENING * error, min(1.0, calibration.close_share * growth))
-        self.tally.rough += len(chunk)
-        self.tally.redone += len(doubtful)
-        return predictions, calibration
+        return self._merged(rough, exact), calibration
+
+    def _redone(self, encoded: Sequence[Any], indices: list[int]) -> dict[int, Prediction]:
+        return dict(zip(indices, self._exact([encoded[index] for index in indices]), strict=True))
+
+    def _merged(self, rough: list[Prediction], exact: dict[int, Prediction]) -> list[Prediction]:
+        self.tally.rough += len(rough)
+        self.tally.redone += len(exact)
+        low = self.network.low_precision
+        return [exact.get(index) or replace(one, low_precision=low) for index, one in enumerate(rough)]
+
+
+def _doubtful(queries: Sequence[Query], rough: Sequence[Prediction], margin: float) -> list[int]:
+    return [
+        index
+        for index, query in enumerate(queries)
+        if _is_close(rough[index], margin) or int(query.key, 16) % AUDITED_ONE_IN == 0
+    ]
 
 
 def _by_key(queries: Sequence[Query], predictions: Sequence[Prediction]) -> dict[str, Prediction]:

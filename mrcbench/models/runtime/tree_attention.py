@@ -8,6 +8,7 @@ import torch
 from transformers import DynamicCache
 from transformers.cache_utils import DynamicLayer
 
+from mrcbench.models.runtime.loading import cache_argument
 from mrcbench.models.runtime.logits import logits_at
 from mrcbench.models.runtime.network import Network
 from mrcbench.models.runtime.prefix_tree import PrefixTree, Tokens
@@ -24,6 +25,7 @@ class TreeAttention:
     def __init__(self, network: Network, shortcuts: Shortcuts) -> None:
         self._network = network
         self._shortcuts = shortcuts
+        self._cache_argument = cache_argument(network.model)
         config = network.config.get_text_config()
         takes_positions = "position_ids" in inspect.signature(network.model.forward).parameters
         layers = set(getattr(config, "layer_types", None) or ())
@@ -81,7 +83,7 @@ class TreeAttention:
             )
             inputs["attention_mask"] = torch.where(visible, 0, hidden)[None, None]
         if cache is not None:
-            inputs["cache"] = cache
+            inputs[self._cache_argument] = cache
         return logits_at(network.model, wanted, ids, **inputs)
 
 

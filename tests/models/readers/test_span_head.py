@@ -9,7 +9,7 @@ import mrcbench
 from mrcbench import InputError, load_task
 from mrcbench.models.reader import Query
 from mrcbench.models.readers.span_head import _rivals
-from perf.plain_reader import PlainReader
+from perf.encoders.plain_reader import PlainReader
 from tests.helpers import answers, read, reader_of, span_example
 from tests.tiny_models import DISTILBERT, FAMILIES, TINYROBERTA
 

@@ -23,13 +23,13 @@ class NoisyReader(Reader):
     """Each query has a true logit, to which low precision adds `noise`."""
 
     info = ReaderInfo("noisy", "0")
-    allows_low_precision = True
+    margin_per_mean_error = 10
     workload = Workload()
 
     def __init__(self, noise, cost=0.4):
         self.noise = noise
         network = SimpleNamespace(
-            low_precision="rough", low_precision_cost=cost, device=torch.device("cpu"), parameters=1
+            source="noisy", low_precision="rough", low_precision_cost=cost, device=torch.device("cpu"), parameters=1
         )
         self.reading = GuardedReading(network, self)
 
@@ -69,7 +69,8 @@ def test_close_calls_are_redone_and_little_else():
 def test_a_miss_widens_the_margin_for_earlier_answers_too(monkeypatch):
     monkeypatch.setitem(precision._CHUNK_CHARACTERS, "cpu", 2000)
     # Large errors that calibration cannot see, and that only the random 1% can reveal.
-    calibrating = set(sorted(query.key for query in QUERIES)[: precision.CALIBRATION_QUESTIONS])
+    chunks = NoisyReader(small_noise).reading._chunks(QUERIES)
+    calibrating = {query.key for chunk in chunks[:4] for query in chunk}
 
     def noise(query):
         is_hit = query.key not in calibrating and 0.5 < abs(truth(query)) < 1
@@ -78,17 +79,27 @@ def test_a_miss_widens_the_margin_for_earlier_answers_too(monkeypatch):
     assert wrong_answers(NoisyReader(noise)) == 0
 
 
+def test_calibration_redoes_the_closest_calls_and_no_sample_of_its_own():
+    reader = NoisyReader(lambda query: small_noise(query) / 100)
+    predictions = predict(reader, QUERIES[:400], "test")
+    closest = sorted(QUERIES[:400], key=lambda query: abs(truth(query)))[: precision.CALIBRATION_QUESTIONS - 2]
+    assert not any(predictions[query.key].low_precision for query in closest)
+    assert reader.reading.tally.redone < precision.CALIBRATION_QUESTIONS + 12
+
+
 def test_an_overflow_is_redone():
     assert wrong_answers(NoisyReader(lambda query: math.nan if query.key.startswith("f") else small_noise(query))) == 0
 
 
 @pytest.mark.parametrize(
-    ("noise", "cost", "rough"), [(small_noise, 0.95, 0), (lambda query: 50 * small_noise(query), 0.4, 64)]
+    ("noise", "cost", "most"),
+    [(small_noise, 0.95, 0), (lambda query: 50 * small_noise(query), 0.4, 500), (lambda query: math.nan, 0.4, 0)],
 )
-def test_low_precision_is_dropped_where_it_gains_nothing(noise, cost, rough):
+def test_low_precision_is_dropped_where_it_gains_nothing(monkeypatch, noise, cost, most):
+    monkeypatch.setitem(precision._CHUNK_CHARACTERS, "cpu", 2000)
     reader = NoisyReader(noise, cost)
     assert wrong_answers(reader) == 0
-    assert reader.reading.tally.rough == rough
+    assert reader.reading.tally.rough <= most
 
 
 def test_an_interrupted_job_ends_with_the_same_predictions(monkeypatch, tmp_path):

@@ -1,31 +1,57 @@
 """A span reader written the plain way, sharing no code with mrcbench: the peer for speed and for answers."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import torch
 from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
 
-class PlainReader:
+class PlainEncoder:
+    auto_class = None
+    streams = 1
+    """How many batches run at once."""
+
     def __init__(self, source, window=384, overlap=128):
         self.tokenizer = AutoTokenizer.from_pretrained(source)
-        self.model = AutoModelForQuestionAnswering.from_pretrained(source, dtype=torch.float32).eval()
+        self.model = self.auto_class.from_pretrained(source, dtype=torch.float32).eval()
         self.window, self.overlap = window, overlap
 
     def stock(self, examples, may_abstain=False):
         """fp32, padded to the window, batches of 8."""
         windows = self._windows(examples)
         batches = [windows[start : start + 8] for start in range(0, len(windows), 8)]
-        return self._answer(examples, batches, may_abstain, padding="max_length", max_length=self.window)
+        return self._answer(examples, self._run(batches, padding="max_length", max_length=self.window), may_abstain)
 
-    def length_sorted(self, examples, may_abstain=False, tokens=2048):
+    def length_sorted(self, examples, may_abstain=False, tokens=1024):
         """fp32, sorted by length, padded to the longest of each batch."""
-        windows = sorted(self._windows(examples), key=lambda window: -len(window["offsets"]))
+        windows = sorted(self._windows(examples), key=lambda window: -len(window["inputs"]["input_ids"]))
         batches = []
         while windows:
-            size = max(1, tokens // len(windows[0]["offsets"]))
+            size = max(1, tokens // len(windows[0]["inputs"]["input_ids"]))
             batches.append(windows[:size])
             windows = windows[size:]
-        return self._answer(examples, batches, may_abstain, padding="longest")
+        return self._answer(examples, self._run(batches, padding="longest"), may_abstain)
+
+    def sample_inputs(self, examples):
+        return self.inputs(self._windows(examples))
+
+    def inputs(self, batch, **padding):
+        return self.tokenizer.pad([window["inputs"] for window in batch], return_tensors="pt", **padding)
+
+    def _run(self, batches, **padding):
+        @torch.inference_mode()
+        def run(batch):
+            return batch, self.model(**self.inputs(batch, **padding))
+
+        if self.streams == 1:
+            return map(run, batches)
+        with ThreadPoolExecutor(self.streams) as threads:
+            return list(threads.map(run, batches))
+
+
+class PlainReader(PlainEncoder):
+    auto_class = AutoModelForQuestionAnswering
 
     def _windows(self, examples):
         windows = []
@@ -49,13 +75,10 @@ class PlainReader:
                     break
         return windows
 
-    @torch.inference_mode()
-    def _answer(self, examples, batches, may_abstain, **padding):
+    def _answer(self, examples, outputs, may_abstain):
         best = [(-np.inf, "")] * len(examples)
         null = [np.inf] * len(examples)
-        for batch in batches:
-            inputs = self.tokenizer.pad([window["inputs"] for window in batch], return_tensors="pt", **padding)
-            output = self.model(**inputs)
+        for batch, output in outputs:
             for window, starts, ends in zip(
                 batch, output.start_logits.tolist(), output.end_logits.tolist(), strict=True
             ):

@@ -1,0 +1,1 @@
+"""The peers of mrcbench on encoders."""
