@@ -10,6 +10,7 @@ import torch
 import mrcbench
 from mrcbench.benchmark.predictions import predict
 from mrcbench.data.examples import Form
+from mrcbench.data.tasks import Task
 from mrcbench.models.reader import Query
 from mrcbench.models.registry import open_reader
 from mrcbench.models.settings import ReaderSettings, Runtime
@@ -37,17 +38,22 @@ def tokens(plain, examples):
     return sum(int(plain.sample_inputs([example])["attention_mask"].sum()) for example in examples)
 
 
-def first_evaluation(model, task, size, may_abstain):
-    """Our time includes the data, the attack, hashing and loading the weights, calibration and the statistics."""
-    selection = {"tasks": task, "attacks": "charswap", "limit": size // 2}
+def questions(task, size):
+    variants = mrcbench.generate_attacks(tasks=task, attacks="charswap", limit=size).sets[0].variants
+    return [variant[index % 2] for index, variant in enumerate(variants)]
+
+
+def first_evaluation(model, task, settings):
+    """Our time includes hashing and loading the weights, calibration, the cache, the run file and the statistics."""
     with empty_cache():
-        _, seconds = timed(lambda: mrcbench.evaluate(model, device="cpu", **selection).summary())
-        variants = mrcbench.generate_attacks(**selection).sets[0].variants
-        examples = [variant[side] for side in (0, 1) for variant in variants]
-        queries = [Query.of(example, may_abstain) for example in examples]
-        reader = open_reader(model, ReaderSettings(), Runtime("cpu")).for_task(mrcbench.load_task(task))
-        cached = predict(reader, queries, "mrcbench")
-    return examples, [cached[query.key] for query in queries], seconds
+        _, seconds = timed(
+            lambda: mrcbench.evaluate(
+                model, tasks=task, attacks="clean", device="cpu", reader_settings=settings
+            ).summary()
+        )
+        queries = [Query.of(example, task.has_unanswerable) for example in task.examples]
+        cached = predict(open_reader(model, ReaderSettings(**settings), Runtime("cpu")).for_task(task), queries, "ours")
+    return [cached[query.key] for query in queries], seconds
 
 
 @click.command()
@@ -72,7 +78,12 @@ def main(model, task, sizes, peer_questions, stock):
         if stock:
             ways |= {"torch, sorted by length": (plain.length_sorted, 8), "The stock recipe": (plain.stock, 8)}
         for size in sizes:
-            examples, predictions, seconds = first_evaluation(model, task, size, may_abstain)
+            with empty_cache():
+                examples = questions(task, size)
+            settings = {} if is_choice else {"max_answer_tokens": 30}  # The plain reader's limit.
+            predictions, seconds = first_evaluation(
+                model, Task(name="mixed", examples=examples, has_unanswerable=may_abstain), settings
+            )
             answers = {example: one.answer for example, one in zip(examples, predictions, strict=True)}
             rate, mean_tokens = len(examples) / seconds, tokens(plain, examples) / len(examples)
             sample, rows = examples[:: max(1, len(examples) // peer_questions)], []

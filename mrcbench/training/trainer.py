@@ -12,7 +12,7 @@ from transformers.trainer_pt_utils import get_length_grouped_indices
 
 from mrcbench.base.hashing import digest
 from mrcbench.models.readers.pairs import PairEncoder
-from mrcbench.models.runtime.cpu_training import fast_on_cpu
+from mrcbench.models.runtime.cpu.training import fast_on_cpu
 from mrcbench.models.runtime.devices import attention_for_varying_shapes
 from mrcbench.training.heads import HeadTraining
 from mrcbench.training.items import TrainingBatch, TrainingItem

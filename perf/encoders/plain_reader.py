@@ -1,5 +1,6 @@
 """A span reader written the plain way, sharing no code with mrcbench: the peer for speed and for answers."""
 
+import inspect
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -16,6 +17,7 @@ class PlainEncoder:
         self.tokenizer = AutoTokenizer.from_pretrained(source)
         self.model = self.auto_class.from_pretrained(source, dtype=torch.float32).eval()
         self.window, self.overlap = window, overlap
+        self._input_names = set(inspect.signature(self.model.forward).parameters)
 
     def stock(self, examples, may_abstain=False):
         """fp32, padded to the window, batches of 8."""
@@ -37,7 +39,8 @@ class PlainEncoder:
         return self.inputs(self._windows(examples))
 
     def inputs(self, batch, **padding):
-        return self.tokenizer.pad([window["inputs"] for window in batch], return_tensors="pt", **padding)
+        padded = self.tokenizer.pad([window["inputs"] for window in batch], return_tensors="pt", **padding)
+        return {name: ids for name, ids in padded.items() if name in self._input_names}
 
     def _run(self, batches, **padding):
         @torch.inference_mode()

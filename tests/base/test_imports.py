@@ -20,7 +20,7 @@ assert dict(os.environ) == before
 for module in pkgutil.walk_packages(mrcbench.__path__, "mrcbench."):
     if not module.name.endswith("__main__"):
         importlib.import_module(module.name)
-assert "mrcbench.models.runtime.onednn" in sys.modules
+assert "mrcbench.models.runtime.cpu.onednn" in sys.modules
 """
 
 

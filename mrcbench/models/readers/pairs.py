@@ -92,15 +92,11 @@ class PairEncoder:
         keys = [(pair.ids.tobytes(), pair.passage_start, pair.passage_end, pair.document_starts) for pair in pairs]
         by_key = dict(zip(keys, pairs, strict=True))
         distinct_keys, distinct = list(by_key), list(by_key.values())
-        with self._network.inference(low):
-            batches = list(
-                self._network.batcher.run(
-                    [len(pair.ids) for pair in distinct],
-                    lambda indices: forward(
-                        *self.collate([distinct[index] for index in indices], self._network.device)
-                    ),
-                )
-            )
+        batches = self._network.run_encoder(
+            [len(pair.ids) for pair in distinct],
+            lambda indices: forward(*self.collate([distinct[index] for index in indices], self._network.device)),
+            low,
+        )
         # Fetched only now, so that a GPU never waits for the next batch to be made.
         rows = {
             distinct_keys[index]: row

@@ -8,8 +8,8 @@ from typing import Any
 import torch
 
 from mrcbench.base.errors import IncompleteError, InputError, first_line
+from mrcbench.models.runtime.cpu.onednn import cpu_has_bfloat16
 from mrcbench.models.runtime.linear import pack_linear_layers
-from mrcbench.models.runtime.onednn import cpu_has_bfloat16
 
 _OUT_OF_MEMORY = (
     "out of memory",  # CUDA, and MPS above its limit

@@ -2,12 +2,14 @@
 
 import torch
 from torch import Tensor, nn
-from transformers.activations import NewGELUActivation
+from transformers.activations import GELUActivation, NewGELUActivation
 
-from mrcbench.models.runtime.onednn import PackedLinear, can_pack, cpu_has_bfloat16
+from mrcbench.models.runtime.cpu.onednn import PackedLinear, can_pack, cpu_has_bfloat16
 
 _HEAD_OUTPUTS = 8
 """A layer with no more outputs than this gives logits, which are never rounded to 16 bits."""
+_LAYERS_BEFORE_GELU = {"Intermediate": ("dense", "intermediate_act_fn"), "FFN": ("lin1", "activation")}
+"""By the end of a block's class name, in the families of BERT and DistilBERT: a layer, and the activation after it."""
 
 
 class Exact(nn.Module):
@@ -42,3 +44,13 @@ def pack_linear_layers(model: nn.Module) -> None:
             is_packable = layer.weight.device.type == "cpu" and layer.weight.dtype in packable_types
             fast = PackedLinear(layer.weight, layer.bias) if is_packable and not is_head else layer
             setattr(module, name, Exact(fast, layer.weight.dtype) if is_head or layer is vocabulary else fast)
+        _fuse_gelu(module)
+
+
+def _fuse_gelu(module: nn.Module) -> None:
+    for ending, (layer_name, activation_name) in _LAYERS_BEFORE_GELU.items():
+        layer, activation = getattr(module, layer_name, None), getattr(module, activation_name, None)
+        is_known = type(module).__name__.endswith(ending) and type(activation) is GELUActivation
+        if is_known and isinstance(layer, PackedLinear):
+            layer.ends_in_gelu = True
+            setattr(module, activation_name, nn.Identity())

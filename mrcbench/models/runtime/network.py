@@ -1,7 +1,7 @@
 """A checkpoint loaded on a device, with its tokenizer."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from typing import Any
@@ -11,20 +11,22 @@ import torch
 from mrcbench.base.errors import InputError
 from mrcbench.models.checkpoints.files import Checkpoint, has_unbounded_positions, quantization_of
 from mrcbench.models.checkpoints.in_memory import InMemory
-from mrcbench.models.runtime.allocator import keep_freed_activations
-from mrcbench.models.runtime.attention import BlockwiseAttention
 from mrcbench.models.runtime.batching import Batcher
+from mrcbench.models.runtime.cpu.allocator import keep_freed_activations
+from mrcbench.models.runtime.cpu.attention import BlockwiseAttention
+from mrcbench.models.runtime.cpu.onednn import limit_kernel_caches, multiplies_in_fp32
+from mrcbench.models.runtime.cpu.streams import in_streams, stream_count
 from mrcbench.models.runtime.devices import (
     attention_for_varying_shapes,
     choose_device,
     explaining_out_of_memory,
+    is_out_of_memory,
     low_precision_cost,
     low_precision_type,
     true_fp32,
 )
 from mrcbench.models.runtime.linear import pack_linear_layers
 from mrcbench.models.runtime.loading import LARGE_MODEL_PARAMETERS, is_quantized, is_scored_as_fp32, load_pretrained
-from mrcbench.models.runtime.onednn import limit_kernel_caches, multiplies_in_fp32
 from mrcbench.models.settings import ReaderSettings, Runtime
 
 _NO_LIMIT = 10**6
@@ -61,6 +63,9 @@ class Network:
             if not is_placed:
                 pack_linear_layers(self.model.to(self.device))
         keep_freed_activations()
+        # Architectures with an attention of their own, such as BigBird, may change themselves as they run.
+        is_stateless = not is_placed and self.config._attn_implementation == "sdpa"
+        self._allows_streams = self.device.type == "cpu" and is_stateless
         self.low_type = low_precision_type(self.device) if scored_as_fp32 and not is_placed else None
         self._usual_tokens = _BATCH_TOKENS.get(self.device.type, _GPU_BATCH_TOKENS)
         self.batcher = Batcher(runtime.batch_tokens or self._usual_tokens)
@@ -113,19 +118,34 @@ class Network:
         # A model that is too large to copy is still the user's, and may be in training.
         training = [module for module in self.model.modules() if module.training]
         self.model.eval()
-        attention = BlockwiseAttention() if self.device.type == "cpu" and multiplies_in_fp32() else nullcontext()
         try:
-            with (
-                torch.inference_mode(),
-                true_fp32(),
-                attention_for_varying_shapes(),
-                attention,
-                torch.autocast(self.device.type, self.low_type, enabled=low),
-            ):
+            with true_fp32(), attention_for_varying_shapes(), self._computing(low):
                 yield
         finally:
             for module in training:
                 module.training = True
+
+    @contextmanager
+    def _computing(self, low: bool) -> Iterator[None]:
+        """The part of `inference` that holds for one thread only."""
+        attention = BlockwiseAttention() if self.device.type == "cpu" and multiplies_in_fp32() else nullcontext()
+        with torch.inference_mode(), torch.autocast(self.device.type, self.low_type, enabled=low), attention:
+            yield
+
+    def run_encoder(
+        self, lengths: Sequence[int], work: Callable[[list[int]], torch.Tensor], low: bool
+    ) -> list[tuple[list[int], torch.Tensor]]:
+        """As `Batcher.run`, for work that keeps no state, so that a CPU may take several batches at once."""
+        with self.inference(low):
+            batches = [batch for batch, _ in self.batcher.run(lengths, len)] if self._allows_streams else []
+            if (streams := stream_count(len(batches))) > 1:
+                try:
+                    return list(zip(batches, in_streams(self._computing(low)(work), batches, streams), strict=True))
+                except (RuntimeError, MemoryError) as error:
+                    if not is_out_of_memory(error):
+                        raise
+                    self._allows_streams = False
+            return list(self.batcher.run(lengths, work))
 
 
 def _own_copy(model: Any, settings: ReaderSettings) -> Any:

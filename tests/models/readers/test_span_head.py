@@ -87,6 +87,20 @@ def test_the_null_score_is_the_minimum_over_windows(tiny, may_abstain, threshold
     assert answers(read(reader, [span_example(f"Paris. {FILLER * 55} Oslo.")], may_abstain)) == [expected]
 
 
+@pytest.mark.parametrize(("near", "far", "lead"), [(0.3, 2.0, 0.3), (0.3, 0.8, 0.2), (2.0, 0.4, 0.1)])
+def test_a_rival_elsewhere_counts_as_closer_than_one_that_overlaps(tiny, near, far, lead):
+    reader = reader_of(tiny("span"), max_answer_tokens=2)
+
+    def logits(ids):
+        oslo, paris = (ids == tokenizer.convert_tokens_to_ids(word) for word in ("Oslo", "Paris"))
+        starts = 20.0 * oslo + (20 - far) * paris
+        return starts, 20.0 * oslo + 20.0 * paris + (20 - near) * oslo.roll(1, 1)
+
+    tokenizer = with_logits(reader, logits)
+    (prediction,) = read(reader, [span_example(f"Paris{FILLER[3:]}Oslo{FILLER[3:]}")])
+    assert (prediction.answer, prediction.lead) == ("Oslo", pytest.approx(lead, abs=1e-4))
+
+
 def test_batch_size_and_order_change_nothing(tiny):
     examples = [
         span_example(one.context[: 60 + 5 * index], one.question)

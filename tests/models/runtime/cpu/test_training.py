@@ -2,7 +2,7 @@ import pytest
 import torch
 import transformers
 
-from mrcbench.models.runtime.cpu_training import dropout, fast_on_cpu
+from mrcbench.models.runtime.cpu.training import dropout, fast_on_cpu
 
 
 def test_dropout_drops_its_share_and_keeps_the_mean():

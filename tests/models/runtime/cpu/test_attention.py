@@ -4,8 +4,8 @@ import pytest
 import torch
 from torch.nn.functional import scaled_dot_product_attention
 
-from mrcbench.models.runtime import onednn
-from mrcbench.models.runtime.attention import BlockwiseAttention
+from mrcbench.models.runtime.cpu import onednn
+from mrcbench.models.runtime.cpu.attention import BlockwiseAttention
 from mrcbench.models.runtime.prefix_tree import PrefixTree, common_lengths
 
 pytestmark = pytest.mark.skipif(not onednn.multiplies_in_fp32(), reason="this CPU keeps torch's attention")

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
-from mrcbench.models.runtime.allocator import keeping_all_freed_memory
-from mrcbench.models.runtime.onednn import limit_kernel_caches
+from mrcbench.models.runtime.cpu.allocator import keeping_all_freed_memory
+from mrcbench.models.runtime.cpu.onednn import limit_kernel_caches
 
 _LEVELS = 1 << 16
 

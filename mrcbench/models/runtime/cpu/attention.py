@@ -12,11 +12,13 @@ from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 from torch.overrides import TorchFunctionMode
 
-from mrcbench.models.runtime import onednn
+from mrcbench.models.runtime.cpu import onednn
 
 _FEWEST_QUERIES = 32
 """Fewer, as in a step of decoding, are bound by reading the keys, which the fused kernel does best."""
 _QUERIES_IN_A_BLOCK = 192
+_KEY_STEP = 32
+"""oneDNN compiles a kernel for each shape, so blocks come in few widths."""
 _HIDDEN = -1e30
 """Finite, so that a padding token that sees nothing does not turn into NaN."""
 
@@ -104,5 +106,5 @@ def _masked(row: int, queries: slice, mask: Tensor) -> _Block:
         return _Block(row, queries, slice(None), mask)
     added = torch.where(mask, 0, _HIDDEN) if mask.dtype == torch.bool else mask.float().clamp(min=_HIDDEN)
     seen = (added.amax((0, 1)) > _HIDDEN).nonzero().flatten().tolist() or [0]
-    keys = slice(seen[0], seen[-1] + 1)
+    keys = slice(seen[0] // _KEY_STEP * _KEY_STEP, (seen[-1] // _KEY_STEP + 1) * _KEY_STEP)
     return _Block(row, queries, keys, added[..., keys] if added[..., keys].any() else None)

@@ -25,6 +25,7 @@ class PackedLinear(nn.Module):
         super().__init__()
         self.out_features, self.in_features = weight.shape
         self.bias = None if bias is None else bias.detach()
+        self.ends_in_gelu = False
         self._dtype = weight.dtype
         self._packed = {weight.dtype: _packed(weight.detach())}
 
@@ -37,9 +38,8 @@ class PackedLinear(nn.Module):
         dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else self._dtype
         if dtype not in self._packed:
             self._packed[dtype] = _packed(self._packed[self._dtype].to_dense().to(dtype))
-        outputs: Tensor = torch.ops.mkldnn._linear_pointwise(
-            inputs.to(dtype), self._packed[dtype], self.bias, "none", [], ""
-        )
+        ending = ("gelu", [], "none") if self.ends_in_gelu else ("none", [], "")
+        outputs: Tensor = torch.ops.mkldnn._linear_pointwise(inputs.to(dtype), self._packed[dtype], self.bias, *ending)
         return outputs
 
 
@@ -91,7 +91,9 @@ def can_pack() -> bool:
                     found, expected = layer(inputs), nn.functional.linear(inputs, weight, bias)
                 if found.dtype != expected.dtype or not torch.equal(found, expected):
                     return False
-        return torch.equal(layer.weight, weight)
+            layer.ends_in_gelu = True
+            found, expected = layer(inputs), nn.functional.gelu(nn.functional.linear(inputs, weight, bias))
+        return torch.equal(layer.weight, weight) and torch.allclose(found, expected, atol=1e-5)
     except Exception:  # A private call may change in any way.
         return False
 

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 import mrcbench
-from mrcbench.models.runtime import onednn
+from mrcbench.models.runtime.cpu import onednn
 from mrcbench.models.runtime.devices import low_precision_cost
 from tests.helpers import answers, read, reader_of
 
@@ -52,7 +52,7 @@ def test_loading_leaves_the_environment_and_the_seed_alone(monkeypatch):
 
 MANY_SHAPES = """
 import torch
-from mrcbench.models.runtime import onednn
+from mrcbench.models.runtime.cpu import onednn
 
 onednn.limit_kernel_caches()
 assert onednn.can_pack()
