@@ -84,6 +84,13 @@ def test_a_feature_names_the_package_that_it_lacks(tiny, write, without_packages
     assert "clean" in results[-1][1]  # An attack fails alone.
 
 
+def test_english_prose_is_attacked_without_the_language_identifier(write, without_packages):
+    context = "The keeper of the harbour lives in the lighthouse. She is the one who paints it in the spring."
+    write("own.jsonl", [{"context": context, "question": "Where is the home of the keeper?", "answer": "lighthouse"}])
+    ((code, output),) = without_packages(["eval --model control:echo --task own.jsonl --attack word-swap"])
+    assert code == 0, output
+
+
 def test_another_missing_module_is_left_as_it_is():
     with pytest.raises(ModuleNotFoundError), explaining_missing_packages():
         import nltk.no_such_module  # noqa: F401

@@ -101,10 +101,11 @@ def _identify(text: str) -> str | None:
 
 
 @cache
-def identifier_version() -> str:
-    from importlib.metadata import version
+def identifier_version() -> str | None:
+    """None if it is not installed, which English prose can do without."""
+    from importlib.metadata import distributions
 
-    return version("py3langid")
+    return next((found.version for found in distributions(name="py3langid")), None)
 
 
 @cache
