@@ -48,6 +48,8 @@ def pack_linear_layers(model: nn.Module) -> None:
 
 
 def _fuse_gelu(module: nn.Module) -> None:
+    if not type(module).__module__.startswith("transformers.models."):
+        return  # A checkpoint's own code may keep the names and do more between the two.
     for ending, (layer_name, activation_name) in _LAYERS_BEFORE_GELU.items():
         layer, activation = getattr(module, layer_name, None), getattr(module, activation_name, None)
         is_known = type(module).__name__.endswith(ending) and type(activation) is GELUActivation
