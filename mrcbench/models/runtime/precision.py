@@ -141,16 +141,16 @@ class GuardedReading:
         if (rough := self._rough(encoded)) is None:
             return self._exact(encoded), _FP32_ONLY
         exact: dict[int, Prediction] = {}
-        leads = sorted(filter(math.isfinite, (one.lead or 0 for one in rough)))
+        # Inputs that the model cannot tell apart tie in any precision, so a tie says nothing of the error.
+        leads = {index: one.lead for index, one in enumerate(rough) if one.lead and math.isfinite(one.lead)}
         if len(leads) < CALIBRATION_QUESTIONS:
-            note(f"{self.network.source} runs more slowly, in fp32 alone: its numbers overflow in 16 bits.")
+            note(f"{self.network.source} runs more slowly, in fp32 alone: its scores overflow or tie in 16 bits.")
             return self._exact(encoded), _FP32_ONLY
-        doubtful = _doubtful(sample, rough, leads[CALIBRATION_QUESTIONS - 1])
+        doubtful = _doubtful(sample, rough, sorted(leads.values())[CALIBRATION_QUESTIONS - 1])
         while doubtful:
             exact |= self._redone(encoded, doubtful)
-            errors = [abs(_overstatement(rough[index], one)) for index, one in exact.items()]
-            finite = list(filter(math.isfinite, errors))
-            margin = max((self.head.margin_per_mean_error or 0) * fmean(finite), WIDENING * max(finite))
+            errors = [abs(_overstatement(rough[index], one)) for index, one in exact.items() if index in leads]
+            margin = max((self.head.margin_per_mean_error or 0) * fmean(errors), WIDENING * max(errors))
             doubtful = [index for index in _doubtful(sample, rough, margin) if index not in exact]
         return self._merged(rough, exact), Calibration(margin, fmean(_is_close(one, margin) for one in rough))
 

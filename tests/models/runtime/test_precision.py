@@ -87,6 +87,20 @@ def test_calibration_redoes_the_closest_calls_and_no_sample_of_its_own():
     assert reader.reading.tally.redone < precision.CALIBRATION_QUESTIONS + 12
 
 
+def test_ties_do_not_pass_for_a_small_error():
+    """Options that a tokenizer cannot tell apart tie in any precision."""
+
+    class Tying(NoisyReader):
+        def decide(self, queries, low):
+            tie, found = best_of([0, 0], [False, True], False), super().decide(queries, low)
+            return [tie if truth(query) < -1 else one for query, one in zip(queries, found, strict=True)]
+
+    # None of them is audited, as happens by chance in a small sample.
+    queries = [query for query in QUERIES if int(query.key, 16) % precision.AUDITED_ONE_IN]
+    predictions = predict(Tying(small_noise), queries, "test")
+    assert [predictions[query.key].answer for query in queries] == [truth(query) > 0 for query in queries]
+
+
 def test_an_overflow_is_redone():
     assert wrong_answers(NoisyReader(lambda query: math.nan if query.key.startswith("f") else small_noise(query))) == 0
 
