@@ -25,6 +25,8 @@ CALIBRATION_QUESTIONS = 40
 _SAMPLE_PER_CALIBRATION_QUESTION = 8
 WIDENING = 1.25
 AUDITED_ONE_IN = 100
+_LEADS_VERSION = 2
+"""A margin holds only for leads that were measured as its own were, so each version has its own calibration."""
 _WORTHWHILE_COST = 0.9
 _FP32_ONLY = Calibration(margin=0.0, close_share=1.0)
 _CHUNK_CHARACTERS = {"cpu": 400_000, "mps": 500_000}
@@ -71,7 +73,7 @@ class GuardedReading:
         self, queries: Sequence[Query], calibrations: Calibrations, load: Callable[[], ChunkStages] | None = None
     ) -> Iterator[dict[str, Prediction]]:
         """The predictions by key, a chunk at a time. `load` gives what `stages` gives, in any process."""
-        low = self.network.low_precision if self.head.margin_per_mean_error else None
+        low = self._calibration_name
         is_long_job = len(queries) >= 3 * CALIBRATION_QUESTIONS
         chunks = self._chunks(queries)
         if low and low not in calibrations and is_long_job and self._pays(close_share=0):
@@ -97,6 +99,12 @@ class GuardedReading:
         for chunk, encoded in prefetched(self.head.encode, self._chunks(queries)):
             rivalry = getattr(self.head, "against_rivals", None)
             yield _by_key(chunk, self._finite(rivalry(encoded)) if rivalry else self._exact(encoded))
+
+    @property
+    def _calibration_name(self) -> str | None:
+        """None if low precision is ruled out."""
+        low = self.network.low_precision
+        return f"{low}/v{_LEADS_VERSION}" if low and self.head.margin_per_mean_error else None
 
     def _chunks(self, queries: Sequence[Query]) -> list[list[Query]]:
         device = self.network.device.type
@@ -173,7 +181,7 @@ class GuardedReading:
     def _merged(self, rough: list[Prediction], exact: dict[int, Prediction]) -> list[Prediction]:
         self.tally.rough += len(rough)
         self.tally.redone += len(exact)
-        low = self.network.low_precision
+        low = self._calibration_name
         return [exact.get(index) or replace(one, low_precision=low) for index, one in enumerate(rough)]
 
 

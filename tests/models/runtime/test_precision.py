@@ -6,9 +6,10 @@ import pytest
 import torch
 
 import mrcbench
+from mrcbench.base.cache import CacheTable
 from mrcbench.benchmark.predictions import predict
 from mrcbench.data.examples import Form
-from mrcbench.models.reader import Query, Reader, ReaderInfo
+from mrcbench.models.reader import Calibration, Prediction, Query, Reader, ReaderInfo
 from mrcbench.models.readers.best_answer import best_of
 from mrcbench.models.runtime import precision
 from mrcbench.models.runtime.batching import Workload
@@ -99,6 +100,16 @@ def test_ties_do_not_pass_for_a_small_error():
     queries = [query for query in QUERIES if int(query.key, 16) % precision.AUDITED_ONE_IN]
     predictions = predict(Tying(small_noise), queries, "test")
     assert [predictions[query.key].answer for query in queries] == [truth(query) > 0 for query in queries]
+
+
+def test_a_margin_for_leads_that_were_measured_otherwise_is_left_to_its_own_answers():
+    reader, earlier = NoisyReader(small_noise), Prediction(True, lead=9.0, low_precision="rough")
+    calibrations = CacheTable(f"calibrations {reader.info.key}", Calibration)
+    calibrations.put({"rough": Calibration(2.0, 0.2)})
+    CacheTable(f"predictions {reader.info.key}", Prediction).put({QUERIES[0].key: earlier})
+    assert predict(reader, QUERIES, "test")[QUERIES[0].key] == earlier
+    assert reader.reading.tally.redone < 0.12 * len(QUERIES)
+    assert calibrations.everything()["rough"].margin == 2
 
 
 def test_an_overflow_is_redone():
