@@ -22,7 +22,7 @@ class LocalReading:
 
         return self._weights.built(self, lambda network: GuardedReading(network, self._make_head(network)))
 
-    def read(self, queries: Sequence[Query], calibrations: Calibrations) -> Iterator[dict[str, Prediction]]:
+    def read(self, queries: Sequence[Query], calibrations: Calibrations | None) -> Iterator[dict[str, Prediction]]:
         self._main_fingerprint = self._weights.fingerprint
         return self.load().read(queries, calibrations, self._stages)
 

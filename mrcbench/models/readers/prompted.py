@@ -82,6 +82,9 @@ class PromptedReader(Reader):
     def read(self, queries: Sequence[Query], calibrations: Calibrations) -> Iterator[dict[str, Prediction]]:
         return self.local.read(queries, calibrations) if self.local else self._ask(queries)
 
+    def probe(self, queries: Sequence[Query]) -> Iterator[dict[str, Prediction]]:
+        return self.local.read(queries, None) if self.local else self._ask(queries)
+
     def _ask(self, queries: Sequence[Query]) -> Iterator[dict[str, Prediction]]:
         """A prompt that the server finds too long is sent again, with a quarter less of its passage."""
         pending = [(query, query) for query in sorted(queries, key=lambda query: query.context)]

@@ -70,10 +70,13 @@ class GuardedReading:
         self._low_precision_fails = False
 
     def read(
-        self, queries: Sequence[Query], calibrations: Calibrations, load: Callable[[], ChunkStages] | None = None
+        self, queries: Sequence[Query], calibrations: Calibrations | None, load: Callable[[], ChunkStages] | None = None
     ) -> Iterator[dict[str, Prediction]]:
-        """The predictions by key, a chunk at a time. `load` gives what `stages` gives, in any process."""
-        low = self._calibration_name
+        """The predictions by key, a chunk at a time, and all in fp32 if there is nowhere to keep a calibration.
+
+        `load` gives what `stages` gives, in any process.
+        """
+        low, calibrations = (None, {}) if calibrations is None else (self._calibration_name, calibrations)
         is_long_job = len(queries) >= 3 * CALIBRATION_QUESTIONS
         chunks = self._chunks(queries)
         if low and low not in calibrations and is_long_job and self._pays(close_share=0):

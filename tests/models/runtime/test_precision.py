@@ -149,3 +149,12 @@ def test_bfloat16_gives_the_answers_of_fp32(tiny, family):
     guarded = read_cached(reader, examples, True)
     assert any(prediction.low_precision for prediction in guarded)
     assert answers(guarded) == answers(read(reader_of(tiny("span", family), dtype="float32"), examples, True))
+
+
+@pytest.mark.skipif(not low_precision_type(torch.device("cpu")), reason="this CPU has no bfloat16")
+def test_a_search_sees_a_language_model_in_fp32(tiny):
+    reader = reader_of(tiny("causal", "llama")).for_task(mrcbench.load_task("sample_yes_no"))
+    reader.local.load().network.low_precision_cost = -1
+    queries = [Query(Form.YES_NO, f"The door {number} is green.", "Is it green?") for number in range(150)]
+    found = {key: one for chunk in reader.probe(queries) for key, one in chunk.items()}
+    assert len(found) == len(queries) and not any(one.low_precision for one in found.values())
