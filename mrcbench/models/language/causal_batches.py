@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import torch
-from torch.nn.utils.rnn import pad_sequence
 from transformers import DynamicCache
 
 from mrcbench.models.runtime.loading import cache_argument
 from mrcbench.models.runtime.logits import logits_at
 from mrcbench.models.runtime.network import Network
+from mrcbench.models.runtime.padding import padded
 from mrcbench.models.runtime.prefix_tree import Tokens
 from mrcbench.models.runtime.shortcuts import Shortcuts, UnfitError, least
 
@@ -79,9 +79,8 @@ class PromptBatches:
 
     def padded(self, rows: Sequence[Tokens], side: str) -> tuple[torch.Tensor, torch.Tensor]:
         """The token ids, and the mask that hides their padding."""
-        ids = pad_sequence([torch.tensor(row, dtype=torch.long) for row in rows], True, -1, side)
-        ids = ids.to(self._network.device)
-        return ids.clamp(min=0), (ids >= 0).long()
+        ids, mask = torch.from_numpy(padded(rows, on_left=side == "left")).to(self._network.device)
+        return ids, mask
 
     def run(
         self,

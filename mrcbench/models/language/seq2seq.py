@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
+import torch
+
 from mrcbench.models.language.sampling import Prompt
-from mrcbench.models.language.seq2seq_generation import Seq2SeqGenerator, padded
+from mrcbench.models.language.seq2seq_generation import Seq2SeqGenerator
 from mrcbench.models.language.tokenizing import PromptTokenizer
 from mrcbench.models.reply import Reply
 from mrcbench.models.runtime.network import Network
+from mrcbench.models.runtime.padding import padded
 from mrcbench.models.runtime.prefix_tree import Tokens
 
 
@@ -66,7 +69,7 @@ class Seq2SeqModel:
         # Targets that differ only in their last token, as letters do, share a row.
         inputs = dict.fromkeys((index, one.tokens[:-1]) for index, group in enumerate(groups) for one in group)
         rows = {key: row for row, key in enumerate(inputs)}
-        ids = padded([(*start_tokens, *tokens) for _, tokens in rows], 0)
+        ids = torch.from_numpy(padded([(*start_tokens, *tokens) for _, tokens in rows])[0])
         owners = [index for index, _ in rows]
         output = network.model(
             encoder_outputs=(encoded[owners],),

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
@@ -11,6 +10,7 @@ from mrcbench.models.language.sampling import TOP_K, Prompt, Sampler
 from mrcbench.models.reply import Finish, Reply
 from mrcbench.models.runtime.loading import cache_argument
 from mrcbench.models.runtime.network import Network
+from mrcbench.models.runtime.padding import padded
 
 _TOKENS_PER_BATCH_TOKEN = 6
 """A decoding step handles one token of each row, so it takes more rows than an encoder to fill the cores."""
@@ -51,14 +51,14 @@ class Seq2SeqGenerator:
         network = self._network
 
         def states(batch: list[int]) -> list[torch.Tensor]:
-            some = padded([ids[index] for index in batch], network.tokenizer.pad_token_id).to(network.device)
-            mask = _mask([lengths[index] for index in batch], network.device)
+            rows = padded([ids[index] for index in batch], network.tokenizer.pad_token_id)
+            some, mask = torch.from_numpy(rows).to(network.device)
             encoder = network.model.get_encoder()
             return list(encoder(input_ids=some, attention_mask=mask).last_hidden_state.to(network.device))
 
         lengths = list(map(len, ids))
         encoded = pad_sequence(network.batcher.map(lengths, states), batch_first=True)
-        return encoded, _mask(lengths, encoded.device)
+        return encoded, (torch.arange(encoded.shape[1]) < torch.tensor(lengths)[:, None]).to(encoded.device).long()
 
     def _decode(self, ids: list[list[int]], prompts: list[Prompt]) -> list[list[Reply]]:
         network = self._network
@@ -107,15 +107,3 @@ class Seq2SeqGenerator:
                 (place, _Hypothesis(row.prompt, (*row.tokens, token), some)) for token, some in by_token.items()
             ]
         return branches
-
-
-def padded(rows: Sequence[Sequence[int]], padding: int) -> torch.Tensor:
-    """Through NumPy, which takes Python's integers several times faster than torch does."""
-    ids = np.full((len(rows), max(map(len, rows))), padding, dtype=np.int64)
-    for place, row in zip(ids, rows, strict=True):
-        place[: len(row)] = row
-    return torch.from_numpy(ids)
-
-
-def _mask(lengths: list[int], device: torch.device) -> torch.Tensor:
-    return (torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]).to(device).long()

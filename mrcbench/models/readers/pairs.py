@@ -8,13 +8,12 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from tokenizers import Encoding, Regex, normalizers
 
 from mrcbench.base.errors import InputError
 from mrcbench.models.runtime.network import Network
+from mrcbench.models.runtime.padding import Ids, padded
 
-Ids = NDArray[np.int64]
 Batch = dict[str, torch.Tensor]
 DOCUMENT_NUMBERS = "document_numbers"
 """In a batch with several documents in a row, which of them each token is in. It is no input of the model."""
@@ -106,16 +105,11 @@ class PairEncoder:
         return [rows[key] for key in keys]
 
     def collate(self, pairs: Sequence[Pair], device: torch.device) -> tuple[Batch, torch.Tensor]:
-        lengths = np.array([len(pair.ids) for pair in pairs])
-        width = int(lengths.max())
-        shifts = (width - lengths[:, None]) * self.summary_is_last
-        is_token = (np.arange(width) >= shifts) & (np.arange(width) < shifts + lengths[:, None])
-        names = ["input_ids", "attention_mask", "token_type_ids"][: 3 if self._takes_types else 2]
-        columns = np.zeros((len(names), len(pairs), width), dtype=np.int64)
-        columns[0], columns[1] = self._pad_id or 0, is_token
-        columns[0][is_token] = np.concatenate([pair.ids for pair in pairs])
+        columns = padded([pair.ids for pair in pairs], self._pad_id or 0, self.summary_is_last)
         if self._takes_types:
-            columns[2][is_token] = np.concatenate([pair.types for pair in pairs])
+            columns = np.concatenate([columns, padded([pair.types for pair in pairs], 0, self.summary_is_last)[:1]])
+        names, width = ["input_ids", "attention_mask", "token_type_ids"][: len(columns)], columns.shape[-1]
+        shifts = columns[1].argmax(1)[:, None]
         bounds = shifts + np.array([(pair.passage_start, pair.passage_end) for pair in pairs])
         batch, passages = dict(zip(names, _sent(columns, device), strict=True)), _sent(bounds, device)
         if hasattr(self._network.config, "global_attention"):  # A model from `extend`.
