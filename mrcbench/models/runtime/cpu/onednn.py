@@ -38,7 +38,7 @@ class PackedLinear(nn.Module):
         dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else self._dtype
         if dtype not in self._packed:
             self._packed[dtype] = _packed(self._packed[self._dtype].to_dense().to(dtype))
-        ending = ("gelu", [], "none") if self.ends_in_gelu else ("none", [], "")
+        ending: tuple[str, list[float], str] = ("gelu", [], "none") if self.ends_in_gelu else ("none", [], "")
         outputs: Tensor = torch.ops.mkldnn._linear_pointwise(inputs.to(dtype), self._packed[dtype], self.bias, *ending)
         return outputs
 
