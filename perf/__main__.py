@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 BENCHMARKS = ["commands", "span_reading", "language_models", "endpoint", "edits", "writing", "searching", "training"]
-BENCHMARKS += ["comparing", "scaling", "open_questions", "feeding"]
+BENCHMARKS += ["comparing", "scaling", "open_questions", "precision_guard", "feeding"]
 
 failed = []
 for name in sys.argv[1:] or BENCHMARKS:
