@@ -12,6 +12,7 @@ from mrcbench.analysis.slices import CONFIDENT
 from mrcbench.analysis.standings import CONTROL, findings, in_order, ranking_notes
 from mrcbench.base.spreadsheets import csv_text
 from mrcbench.benchmark.scores.worst_case import AVERAGE
+from mrcbench.benchmark.statistics.significance import ALPHA
 from mrcbench.reporting.rendering import Block, Signature, Table, TableCell
 from mrcbench.reporting.run_tables import AVERAGE_LEGEND, LEGEND, metric_name
 
@@ -170,6 +171,11 @@ def _legend(comparison: Comparison) -> Iterator[str]:
     yield LEGEND
     if any(result.is_best for result in comparison.results):
         yield "Bold (^ in plain text) marks the best score of a ranked model, and all that cannot be told from it."
+    if _has_lead_without_star(comparison):
+        yield (
+            "Ranks and bold are corrected only over the pairs of models in one column, so a lead can be significant "
+            "and yet have no * among the differences."
+        )
     if any(one.by == AVERAGE for one in comparison.standings):
         yield AVERAGE_LEGEND
     if comparison.controls:
@@ -186,6 +192,15 @@ def _legend(comparison: Comparison) -> Iterator[str]:
         yield "No sample size is given for too few clusters, or between groups, whose seeds vary on any sample."
     if comparison.comparisons:
         yield "Detectable is the smallest true difference that one test on this sample finds 80% of the time."
+
+
+def _has_lead_without_star(comparison: Comparison) -> bool:
+    is_best = {(one.task, one.by, one.run): one.is_best for one in comparison.standings if one.rank}
+    return any(
+        {is_best.get((one.task, one.attack, run)) for run in (one.run_a, one.run_b)} == {True, False}
+        for one in comparison.comparisons
+        if not one.slice and (one.p_adjusted or 0) >= ALPHA
+    )
 
 
 def comparison_csv(comparison: Comparison) -> str:

@@ -86,7 +86,8 @@ def _task_table(model: str, task: TaskSummary, cells: list[CellSummary]) -> Tabl
     elif task.worst is not None:
         rows.append([f"worst of {task.worst_of}", "", "", _with_interval(task.worst, task.interval)])
     headers += ["clean on covered", "drop"] if len(cells) > 1 else []
-    title = f"{model} on {task.task} ({cells[0].clusters:,} {task.cluster} clusters)"
+    clusters = cells[0].clusters
+    title = f"{model} on {task.task} ({clusters:,} {task.cluster} cluster{'s' * (clusters != 1)})"
     return Table(title, headers, [row + [""] * (len(headers) - len(row)) for row in rows])
 
 

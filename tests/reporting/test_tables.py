@@ -33,6 +33,23 @@ def test_bold_marks_the_best_and_all_that_cannot_be_told_from_it(run_of, cli):
     assert "**70.0**" in markdown and "**66.7**" in markdown and "**30.0**" not in markdown
 
 
+@pytest.mark.parametrize(
+    ("attacked", "is_ahead", "has_star"), [(22, False, False), (26, True, False), (30, True, True)]
+)
+def test_a_significant_lead_without_a_star_is_explained(run_of, attacked, is_ahead, has_star):
+    comparison = mrcbench.compare(run_of("a", 30, 20), run_of("b", 30, attacked))
+    (average,) = (one for one in comparison.comparisons if one.attack == "average")
+    text = as_text(comparison_blocks(comparison))
+    assert (", significantly ahead of a" in text, average.p_adjusted < 0.05) == (is_ahead, has_star)
+    assert ("yet have no *" in text) == (is_ahead and not has_star)
+
+
+@pytest.mark.parametrize(("limit", "title"), [(1, "(1 passage cluster)"), (4, "(2 passage clusters)")])
+def test_the_title_counts_the_clusters(cli, limit, title):
+    selection = ("--task", "sample_choice", "--attack", "clean", "--limit", limit)
+    assert title in cli("eval", "--model", "control:first-option", *selection).stdout
+
+
 def test_all_pairs_flips_and_the_difference_in_drops(run_of):
     runs = [run_of("a", 30, 9), run_of("b", 24, 21), run_of("c", 20, 20)]
     comparison = mrcbench.compare(*runs, all_pairs=True, drops=True)
