@@ -58,9 +58,13 @@ class Ranking:
         self.best_control, floor = max(floors, key=lambda pair: pair[1].value)
         self.best_control.may_be_too_low = any(one.is_estimate for one, _ in floors)
         tests = [clean.scores[model].minus(floor) for model in self._models]
+        # The sign-flip test's smallest p, after the correction.
+        is_hopeless = len(tests) * 2 ** (1 - clean.sample.clusters) >= ALPHA
         for model, test, p in zip(self._models, tests, holm([test.p for test in tests]), strict=True):
             verb = "does not significantly beat" if test.value > 0 else "does not beat"
             reason = f"its clean score of {100 * clean.scores[model].value:.1f} {verb} {self.best_control}"
+            if is_hopeless and test.value > 0:
+                reason += ", since there are too few clusters to show any difference"
             self._reasons[model] = "" if test.value > 0 and p < ALPHA else reason
 
     def _rank(self, measurement: Measurement, results: Sequence[Result]) -> None:

@@ -115,6 +115,8 @@ def _is_price(given: object) -> bool:
 
 def _usual_reply_tokens(task: Task, reader: Reader) -> int:
     usual = _FREE_REPLY_TOKENS if form_of(task.form).is_judged else _SHORT_REPLY_TOKENS
+    if form_of(task.form).has_candidates and reader.info.settings.get("scoring") == "letters":
+        usual = 1
     return min(usual, int(reader.info.settings.get("max_new_tokens", usual)))
 
 

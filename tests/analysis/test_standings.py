@@ -182,3 +182,12 @@ def test_real_blind_readers_get_no_rank(data):
         comparison = mrcbench.compare(*runs)
         assert all(one.score > 28 for one in comparison.standings if one.run == "blind")
         assert not any(one.rank or one.is_best for one in comparison.results)
+
+
+@pytest.mark.parametrize(("size", "is_hopeless"), [(5, True), (9, False)])
+def test_a_reason_names_too_few_clusters_where_no_score_could_have_won(size, is_hopeless):
+    examples, template = quiz(size)
+    run = simulated("reader", examples, template, lambda one: (one.label + (int(one.id) < size - 5)) % 4)
+    (standing,) = [one for one in mrcbench.compare(run, template).standings if one.run == "reader"]
+    assert standing.rank is None
+    assert ("too few clusters" in standing.reason) is is_hopeless

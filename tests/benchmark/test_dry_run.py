@@ -62,3 +62,10 @@ def test_a_price_never_starts_a_paid_run(cli):
     assert "go with --dry-run" in cli(*COMMAND, "--price", "1,2", code=2).stderr
     with pytest.raises(InputError, match="two numbers"):
         mrcbench.estimate_cost("batch:files", price=0.15, **SELECTION)
+
+
+def test_a_letter_is_one_token():
+    (estimate,) = mrcbench.estimate_cost(
+        "batch:files", reader_settings={"scoring": "letters"}, tasks="sample_choice", attacks="clean"
+    )
+    assert estimate.reply_tokens == estimate.requests
