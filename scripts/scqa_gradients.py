@@ -13,6 +13,7 @@ import mrcbench
 from mrcbench.benchmark.sets.store import Variant
 from mrcbench.data.examples import Form
 from mrcbench.models.checkpoints.files import Checkpoint
+from mrcbench.models.runtime.cpu.allocator import keeping_all_freed_memory
 from mrcbench.training.fitting import Fitting
 from mrcbench.training.heads import head_training
 from mrcbench.training.methods import Objective, TrainingSettings
@@ -55,7 +56,8 @@ def measure(fitting: Fitting, variants: list[Variant], seed: int) -> dict[str, t
 def main(model: str, task: str, batches: int) -> None:
     fitting = Fitting(Checkpoint(model), _SPAN, TrainingSettings(), seed=0)
     variants = mrcbench.generate_attacks(tasks=task, attacks="charswap", limit=12 * batches).sets[0].variants
-    measured = [measure(fitting, list(variants[batch::batches][:12]), batch) for batch in range(batches)]
+    with keeping_all_freed_memory():
+        measured = [measure(fitting, list(variants[batch::batches][:12]), batch) for batch in range(batches)]
     rows = []
     for name in _LOSSES:
         sizes, cosines = zip(*(one[name] for one in measured), strict=True)
