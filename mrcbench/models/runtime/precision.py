@@ -1,7 +1,7 @@
 """The answers of fp32 at nearly the speed of 16 bits.
 
 Low precision does the bulk. A question whose answer leads by less than a margin is redone in fp32, as is a
-random 1%. The margin comes from the model's own rounding error, and widens whenever a larger error shows.
+random 1%. The margin comes from the model's own rounding error, and stays well above every error that shows.
 """
 
 import math
@@ -160,7 +160,7 @@ class GuardedReading:
         doubtful = _doubtful(sample, rough, sorted(leads.values())[CALIBRATION_QUESTIONS - 1])
         while doubtful:
             exact |= self._redone(encoded, doubtful)
-            errors = [abs(_overstatement(rough[index], one)) for index, one in exact.items() if index in leads]
+            errors = [_error(rough[index], one) for index, one in exact.items() if index in leads]
             margin = max((self.head.margin_per_mean_error or 0) * fmean(errors), WIDENING * max(errors))
             doubtful = [index for index in _doubtful(sample, rough, margin) if index not in exact]
         return self._merged(rough, exact), Calibration(margin, fmean(_is_close(one, margin) for one in rough))
@@ -172,10 +172,10 @@ class GuardedReading:
             return self._exact(encoded), calibration
         exact = self._redone(encoded, _doubtful(chunk, rough, calibration.margin))
         for index, one in exact.items():
-            if (error := _overstatement(rough[index], one)) > calibration.margin:
+            if (wider := WIDENING * _error(rough[index], one)) > calibration.margin:
                 # The caller asks again for every stored answer that the wider margin makes a close call.
-                growth = WIDENING * error / max(calibration.margin, 1e-9)
-                calibration = Calibration(WIDENING * error, min(1.0, calibration.close_share * growth))
+                growth = wider / max(calibration.margin, 1e-9)
+                calibration = Calibration(wider, min(1.0, calibration.close_share * growth))
         return self._merged(rough, exact), calibration
 
     def _redone(self, encoded: Sequence[Any], indices: list[int]) -> dict[int, Prediction]:
@@ -204,7 +204,7 @@ def _is_close(prediction: Prediction, margin: float) -> bool:
     return not (prediction.lead or 0) > margin  # NaN is close too.
 
 
-def _overstatement(rough: Prediction, exact: Prediction) -> float:
-    """By how much low precision overstated its answer's lead. Only an error above the lead changes an answer."""
+def _error(rough: Prediction, exact: Prediction) -> float:
+    """How far low precision was off in its answer's lead. Only an error above the lead changes an answer."""
     true_lead = (exact.lead or 0) * (1 if exact.answer == rough.answer else -1)
-    return (rough.lead or 0) - true_lead
+    return abs((rough.lead or 0) - true_lead)

@@ -112,6 +112,13 @@ def test_a_margin_for_leads_that_were_measured_otherwise_is_left_to_its_own_answ
     assert calibrations.everything()["rough"].margin == 2
 
 
+def test_an_understated_lead_widens_the_margin_too():
+    reading = NoisyReader(lambda query: math.copysign(0.09, truth(query))).reading
+    some = [query for query in QUERIES if abs(truth(query)) > 0.1]
+    _, calibration = reading.decide(some, some, Calibration(margin=0.1, close_share=0.05))
+    assert calibration.margin == pytest.approx(0.09 * precision.WIDENING)
+
+
 def test_an_overflow_is_redone():
     assert wrong_answers(NoisyReader(lambda query: math.nan if query.key.startswith("f") else small_noise(query))) == 0
 
