@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from transformers.activations import GELUActivation, NewGELUActivation
 
-from mrcbench.models.runtime.cpu.onednn import PackedLinear, can_pack, cpu_has_bfloat16
+from mrcbench.models.runtime.cpu.onednn import PackedLinear, can_pack, cpu_has_bfloat16, gains_from_packing
 
 _HEAD_OUTPUTS = 8
 """A layer with no more outputs than this gives logits, which are never rounded to 16 bits."""
@@ -32,7 +32,9 @@ class Exact(nn.Module):
 
 def pack_linear_layers(model: nn.Module) -> None:
     """Replace the model's linear layers in place. It can no longer be trained or saved."""
-    packable_types = [torch.float32, *[torch.bfloat16] * cpu_has_bfloat16()] if can_pack() else []
+    packable_types = (
+        [torch.float32, *[torch.bfloat16] * cpu_has_bfloat16()] if gains_from_packing() and can_pack() else []
+    )
     vocabulary = model.get_output_embeddings() if hasattr(model, "get_output_embeddings") else None  # type: ignore[operator]
     for module in list(model.modules()):
         for name, layer in list(module.named_children()):

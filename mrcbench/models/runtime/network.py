@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +16,7 @@ from mrcbench.models.runtime.cpu.allocator import keep_freed_activations
 from mrcbench.models.runtime.cpu.attention import BlockwiseAttention
 from mrcbench.models.runtime.cpu.onednn import limit_kernel_caches, multiplies_in_fp32
 from mrcbench.models.runtime.cpu.streams import in_streams, stream_count
+from mrcbench.models.runtime.cpu.widening import Widening, is_imitated
 from mrcbench.models.runtime.devices import (
     attention_for_varying_shapes,
     choose_device,
@@ -128,9 +129,16 @@ class Network:
     @contextmanager
     def _computing(self, low: bool) -> Iterator[None]:
         """The part of `inference` that holds for one thread only."""
-        attention = BlockwiseAttention() if self.device.type == "cpu" and multiplies_in_fp32() else nullcontext()
-        with torch.inference_mode(), torch.autocast(self.device.type, self.low_type, enabled=low), attention:
+        with torch.inference_mode(), torch.autocast(self.device.type, self.low_type, enabled=low), self._kernels():
             yield
+
+    def _kernels(self) -> AbstractContextManager[Any]:
+        """What stands in for those of torch's operations that are slow on this device."""
+        if self.device.type != "cpu":
+            return nullcontext()
+        if is_imitated(self.model.dtype):
+            return Widening()
+        return BlockwiseAttention() if multiplies_in_fp32() else nullcontext()
 
     def run_encoder(
         self, lengths: Sequence[int], work: Callable[[list[int]], torch.Tensor], low: bool

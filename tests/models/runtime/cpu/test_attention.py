@@ -4,11 +4,12 @@ import pytest
 import torch
 from torch.nn.functional import scaled_dot_product_attention
 
-from mrcbench.models.runtime.cpu import onednn
 from mrcbench.models.runtime.cpu.attention import BlockwiseAttention
 from mrcbench.models.runtime.prefix_tree import PrefixTree, common_lengths
 
-pytestmark = pytest.mark.skipif(not onednn.multiplies_in_fp32(), reason="this CPU keeps torch's attention")
+pytestmark = pytest.mark.skipif(
+    bool(torch.cpu.get_capabilities().get("amx_bf16")), reason="with AMX, oneDNN would round its products"
+)
 LENGTH = 420
 
 

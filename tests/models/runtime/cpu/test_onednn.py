@@ -9,6 +9,7 @@ import pytest
 import torch
 
 import mrcbench
+from mrcbench.models.runtime import linear as layers
 from mrcbench.models.runtime.cpu import onednn
 from mrcbench.models.runtime.devices import low_precision_cost
 from tests.helpers import answers, read, reader_of
@@ -25,6 +26,7 @@ def packed_layers(reader):
 
 @pytest.mark.parametrize("change", ["removed", "other arguments", "no bias", "another type"])
 def test_a_torch_without_the_private_calls_gives_the_same_answers(tiny, monkeypatch, change):
+    monkeypatch.setattr(layers, "gains_from_packing", lambda: True)
     examples, fast = mrcbench.load_task("sample_span").examples[:8], reader_of(tiny("span"))
     expected = answers(read(fast, examples))
     assert packed_layers(fast)
@@ -40,6 +42,12 @@ def test_a_torch_without_the_private_calls_gives_the_same_answers(tiny, monkeypa
     assert answers(read(plain, examples)) == expected
     assert not packed_layers(plain)
     assert low_precision_cost(torch.device("cpu"), torch.bfloat16, 16, 16) > 0
+
+
+@pytest.mark.parametrize("capability", ["AVX2", "AVX512"])
+def test_layers_are_packed_only_where_that_is_faster(tiny, monkeypatch, capability):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: capability)
+    assert bool(packed_layers(reader_of(tiny("span")))) == (capability == "AVX512")
 
 
 def test_loading_leaves_the_environment_and_the_seed_alone(monkeypatch):
