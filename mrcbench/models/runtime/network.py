@@ -17,6 +17,7 @@ from mrcbench.models.runtime.cpu.attention import BlockwiseAttention
 from mrcbench.models.runtime.cpu.onednn import limit_kernel_caches, multiplies_in_fp32
 from mrcbench.models.runtime.cpu.streams import in_streams, stream_count
 from mrcbench.models.runtime.cpu.widening import Widening, is_imitated
+from mrcbench.models.runtime.cross_attention import absorb_cross_attention
 from mrcbench.models.runtime.devices import (
     attention_for_varying_shapes,
     choose_device,
@@ -63,6 +64,7 @@ class Network:
             self.model = model.float() if scored_as_fp32 else model
             if not is_placed:
                 pack_linear_layers(self.model.to(self.device))
+                absorb_cross_attention(self.model)
         keep_freed_activations()
         # Architectures with an attention of their own, such as BigBird, may change themselves as they run.
         is_stateless = not is_placed and self.config._attn_implementation == "sdpa"
