@@ -1,11 +1,43 @@
-"""How often the precision guard lets through an answer that fp32 would not give."""
+"""How often the precision guard lets through an answer that fp32 would not give.
+
+On a CPU without bfloat16, its rounding is imitated: products take 16 bits, add up in fp32, and give 16 bits.
+"""
+
+from contextlib import ExitStack
+from unittest.mock import patch
 
 import click
+import torch
+from torch.nn.functional import linear, scaled_dot_product_attention
 
 import mrcbench
 from mrcbench.models.reader import Query
 from mrcbench.models.registry import open_reader
+from mrcbench.models.runtime import network
+from mrcbench.models.runtime.cpu.widening import Widening
+from mrcbench.models.runtime.devices import choose_device, low_precision_type
 from mrcbench.models.settings import ReaderSettings, Runtime
+
+USUAL_COST_OF_BFLOAT16 = 0.5
+
+
+class WideningAutocast(Widening):
+    def __torch_function__(self, func, types, args=(), kwargs=None):
+        if func not in (linear, scaled_dot_product_attention) or not torch.is_autocast_enabled("cpu"):
+            return func(*args, **kwargs or {})
+        rounded = [one.bfloat16() if torch.is_tensor(one) and one.is_floating_point() else one for one in args]
+        with torch.autocast("cpu", enabled=False):
+            return super().__torch_function__(func, types, rounded, kwargs)
+
+
+def with_16_bits():
+    patches = ExitStack()
+    if not low_precision_type(choose_device(Runtime().device)):
+        print("This CPU has no bfloat16, so its rounding is imitated.")
+        patches.enter_context(patch.object(network, "low_precision_type", lambda _: torch.bfloat16))
+        patches.enter_context(patch.object(network, "low_precision_cost", lambda *_: USUAL_COST_OF_BFLOAT16))
+        patches.enter_context(patch.object(network.Network, "_kernels", lambda _: WideningAutocast()))
+    return patches
 
 
 def queries_of(task, number, longest):
@@ -23,6 +55,7 @@ def queries_of(task, number, longest):
 @click.option("--questions", default=10_000)
 @click.option("--longest", default=1000, help="Passages with more characters are left out, to save time.")
 def main(model, task, questions, longest):
+    click.get_current_context().with_resource(with_16_bits())
     queries = queries_of(task, questions, longest)
     reading = open_reader(model, ReaderSettings(), Runtime()).for_task(mrcbench.load_task(task)).load()
     head, found = reading.head, {True: {}, False: {}}

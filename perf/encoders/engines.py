@@ -5,7 +5,9 @@ from types import SimpleNamespace
 
 import torch
 
-ENGINES = ["ONNX Runtime, fp32", "OpenVINO, fp32", "OpenVINO, bf16"]
+from mrcbench.models.runtime.cpu.onednn import cpu_has_bfloat16
+
+ENGINES = ["ONNX Runtime, fp32", "OpenVINO, fp32", *["OpenVINO, bf16"] * cpu_has_bfloat16()]
 
 
 def export(model, inputs, path):

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from lm_eval.api.instance import Instance
 from lm_eval.models.huggingface import HFLM
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
@@ -16,6 +17,7 @@ from mrcbench.data.forms.form import form_of
 from mrcbench.models.checkpoints.files import Checkpoint
 from mrcbench.models.language.interface import as_plain_text
 from mrcbench.models.reader import Query
+from mrcbench.models.runtime.cpu.widening import is_imitated
 from perf.language.gguf_files import gguf_of
 from perf.language.llama_cpp import complete, llama_server
 from perf.timing import timed
@@ -43,14 +45,16 @@ class Item(NamedTuple):
 
 
 class Harness:
-    name = "lm-evaluation-harness, bf16"
     settings = (1, 4, 16)
     setting_name = "batches of {}"
 
     def __init__(self, model, device):
+        # Where the CPU has to imitate bfloat16, fp32 is several times as fast.
+        dtype = "float32" if device == "cpu" and is_imitated(torch.bfloat16) else "bfloat16"
+        self.name = f"lm-evaluation-harness, {dtype}"
         self._is_seq2seq = Checkpoint(model).config.get("is_encoder_decoder")
         auto_class = AutoModelForSeq2SeqLM if self._is_seq2seq else AutoModelForCausalLM
-        loaded = auto_class.from_pretrained(model, dtype="bfloat16").to(device)
+        loaded = auto_class.from_pretrained(model, dtype=dtype).to(device)
         # Left to itself, it ties flan-t5's output layer to its embeddings, and cuts its prompts to 512 tokens.
         output_weights = loaded.get_output_embeddings().weight
         self._model = HFLM(loaded, tokenizer=model, max_length=_LONGEST_PROMPT)
