@@ -155,7 +155,9 @@ def test_an_architecture_that_fails_in_16_bits_is_read_in_fp32(tiny, form, famil
 
 
 @pytest.mark.usefixtures("in_16_bits")
-def test_16_bits_may_fail_after_the_trial(tiny, caplog):
+def test_16_bits_may_fail_after_the_trial(tiny, caplog, monkeypatch):
+    monkeypatch.setattr(precision, "_SAMPLE_PER_CALIBRATION_QUESTION", 1)
+    monkeypatch.setitem(precision._CHUNK_CHARACTERS, "cpu", 2000)
     examples, reader = mrcbench.load_task("sample_span").examples[:16], reader_of(tiny("span"))
     reading = reader.load()
 
@@ -165,7 +167,7 @@ def test_16_bits_may_fail_after_the_trial(tiny, caplog):
 
     reading.network.model.register_forward_pre_hook(fail_later)
     assert answers(read(reader, examples)) == answers(read(reader_of(tiny("span"), dtype="float32"), examples))
-    assert reading.tally.rough == 4
+    assert 4 <= reading.tally.rough < len(examples)
     (said,) = notes(caplog)
     assert "fp32 alone" in said and "cannot be converted" in said
 

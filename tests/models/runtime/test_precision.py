@@ -11,9 +11,8 @@ from mrcbench.benchmark.predictions import predict
 from mrcbench.data.examples import Form
 from mrcbench.models.reader import Calibration, Prediction, Query, Reader, ReaderInfo
 from mrcbench.models.readers.best_answer import best_of
-from mrcbench.models.runtime import precision
+from mrcbench.models.runtime import network, precision
 from mrcbench.models.runtime.batching import Workload
-from mrcbench.models.runtime.devices import low_precision_type
 from mrcbench.models.runtime.precision import GuardedReading
 from tests.helpers import answers, read, read_cached, reader_of
 
@@ -146,7 +145,13 @@ def test_an_interrupted_job_ends_with_the_same_predictions(monkeypatch, tmp_path
     assert resumed.reading.tally.rough < 4000
 
 
-@pytest.mark.skipif(not low_precision_type(torch.device("cpu")), reason="this CPU has no bfloat16")
+@pytest.fixture
+def with_bfloat16(monkeypatch):
+    """torch imitates it on a CPU that has none."""
+    monkeypatch.setattr(network, "low_precision_type", lambda _: torch.bfloat16)
+
+
+@pytest.mark.usefixtures("with_bfloat16")
 @pytest.mark.parametrize("family", ["bert", "deberta-v2", "longformer", "modernbert"])
 def test_bfloat16_gives_the_answers_of_fp32(tiny, family):
     attacked = mrcbench.generate_attacks(tasks="sample_span", attacks="charswap").sets[0]
@@ -158,7 +163,7 @@ def test_bfloat16_gives_the_answers_of_fp32(tiny, family):
     assert answers(guarded) == answers(read(reader_of(tiny("span", family), dtype="float32"), examples, True))
 
 
-@pytest.mark.skipif(not low_precision_type(torch.device("cpu")), reason="this CPU has no bfloat16")
+@pytest.mark.usefixtures("with_bfloat16")
 def test_a_search_sees_a_language_model_in_fp32(tiny):
     reader = reader_of(tiny("causal", "llama")).for_task(mrcbench.load_task("sample_yes_no"))
     reader.local.load().network.low_precision_cost = -1
