@@ -84,6 +84,8 @@ def rates(task, model):
         alone = measured(lambda: list(reader.read(queries, {})))
     with empty_cache():
         options = {"attacks": "clean", "device": "cpu", "reader_settings": {"dtype": "float32"}}
+        few = Task(name="few", examples=task.examples[:8])
+        mrcbench.evaluate(reader, tasks=few, **options).summary()  # For what it imports.
         whole = measured(lambda: mrcbench.evaluate(reader, tasks=task, **options).summary())
     count = len(task.examples)
     return [round(one) for seconds, cpu in (alone, whole) for one in (count / seconds, cpu / count * 1e6)]

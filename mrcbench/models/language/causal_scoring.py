@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import chain, count
+from itertools import chain, count, islice
 from typing import NamedTuple
 
+import msgspec
 import torch
 
 from mrcbench.models.language.causal_batches import PromptBatches, Shape
@@ -17,7 +18,7 @@ from mrcbench.models.runtime.tree_attention import TREES, TreeAttention
 _TRIAL_ENDINGS = [(branch, *range(20, 27)) for branch in (13, 14, 15)]
 
 
-class Continuation(NamedTuple):
+class Continuation(msgspec.Struct, frozen=True, cache_hash=True):
     tokens: Tokens
     first: int
     """The index of the first token that is scored."""
@@ -38,9 +39,9 @@ class _Logits(NamedTuple):
     def scores(self) -> Scores:
         some = self.continuations
         tokens = [token for one in some for token in one.tokens[one.first :]]
-        each = self.distinct.log_softmax(-1)[self.rows, tokens].cpu()
-        parts = each.split([len(one.tokens) - one.first for one in some])
-        return {one: float(part.sum()) for one, part in zip(some, parts, strict=True)}
+        each = self.distinct.log_softmax(-1)[self.rows, tokens]
+        values = iter(each.tolist())
+        return {one: sum(islice(values, len(one.tokens) - one.first)) for one in some}
 
 
 class _Resuming(NamedTuple):

@@ -87,7 +87,8 @@ class LocalModel(LanguageModel):
     def encode(self, requests: Sequence[Request], answers: Sequence[Sequence[str]] = ()) -> list[Encoded]:
         """The inputs of `write` or, with each request's `answers`, of `likelihoods`."""
         backend = self.backend
-        texts = [self._chat(one.messages) if self.is_chat else as_plain_text(one.messages) for one in requests]
+        conversations = [list(one.messages) for one in requests]
+        texts = self._chats(conversations) if self.is_chat and requests else list(map(as_plain_text, conversations))
         if answers:
             scored = backend.continuations(texts, answers, self.is_chat)
             return [Encoded(inputs, max(map(backend.length, inputs)) - self._length) for inputs in scored]
@@ -135,20 +136,18 @@ class LocalModel(LanguageModel):
         tokens = min(_NEW_TOKENS_FOR_SENTENCES if request.in_sentences else _NEW_TOKENS, self._length // 4)
         return tokens if self.is_causal else max(tokens, _NEW_TOKENS)
 
-    def _chat(self, messages: Sequence[Message]) -> str:
+    def _chats(self, conversations: list[list[Message]]) -> list[str]:
         from jinja2 import TemplateError
 
         try:
             # Templates that would open a reasoning block, or stamp today's date, are told not to.
-            text = str(
-                self.weights.network.tokenizer.apply_chat_template(
-                    list(messages),
-                    tokenize=False,
-                    add_generation_prompt=True,
-                    enable_thinking=False,
-                    strftime_now=_FIXED_DAY.strftime,
-                )
+            texts: list[str] = self.weights.network.tokenizer.apply_chat_template(
+                conversations,
+                tokenize=False,
+                add_generation_prompt=True,
+                enable_thinking=False,
+                strftime_now=_FIXED_DAY.strftime,
             )
         except TemplateError as error:
             raise InputError(f"The chat template of {self.source} refuses the prompt: {first_line(error)}") from None
-        return f"{text}\n</think>\n\n" if text.rstrip().endswith("<think>") else text
+        return [f"{text}\n</think>\n\n" if text.rstrip().endswith("<think>") else text for text in texts]

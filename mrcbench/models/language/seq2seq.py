@@ -1,9 +1,9 @@
 """Likelihoods and text from a sequence-to-sequence model, with each prompt encoded once."""
 
 from collections.abc import Sequence
-from itertools import chain
-from typing import NamedTuple
+from itertools import chain, islice
 
+import msgspec
 import torch
 
 from mrcbench.models.language.sampling import Prompt
@@ -15,7 +15,7 @@ from mrcbench.models.runtime.padding import padded
 from mrcbench.models.runtime.prefix_tree import Tokens
 
 
-class DecoderTarget(NamedTuple):
+class DecoderTarget(msgspec.Struct, frozen=True, cache_hash=True):
     prompt: Tokens
     tokens: Tokens
 
@@ -85,6 +85,5 @@ class Seq2SeqModel:
             for one in group
             for position, token in enumerate(one.tokens)
         ]
-        lengths = [len(one.tokens) for group in groups for one in group]
-        parts = iter(each[tuple(zip(*places, strict=True))].cpu().split(lengths))
-        return [{one: float(next(parts).sum()) for one in group} for group in groups]
+        values = iter(each[tuple(zip(*places, strict=True))].tolist())
+        return [{one: sum(islice(values, len(one.tokens))) for one in group} for group in groups]

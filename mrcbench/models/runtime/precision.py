@@ -31,7 +31,7 @@ _WORTHWHILE_COST = 0.9
 _FP32_ONLY = Calibration(margin=0.0, close_share=1.0)
 _CHUNK_CHARACTERS = {"cpu": 400_000, "mps": 500_000}
 _GPU_CHUNK_CHARACTERS = 3_000_000
-"""Chunks take seconds: little is lost to a kill, and few batches are ragged."""
+"""Small enough that little is lost to a kill, and large enough that few batches are ragged."""
 _CHUNK_PARAMETERS = 100_000_000
 """A larger model gets smaller chunks in proportion, down to the size below."""
 _FEWEST_CHUNK_CHARACTERS = {"cpu": 32_000, "mps": 100_000}

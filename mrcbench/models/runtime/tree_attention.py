@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from transformers import DynamicCache
 from transformers.cache_utils import DynamicLayer
@@ -75,7 +76,7 @@ class TreeAttention:
     ) -> torch.Tensor:
         """The logits after the `wanted` tokens of one row."""
         network = self._network
-        ids, places = torch.tensor([[tokens], [positions]], device=network.device)
+        ids, places = torch.from_numpy(np.array([[tokens], [positions]], np.int64)).to(network.device)
         inputs = {"position_ids": places, "use_cache": cache is not None}
         if visible is not None:
             hidden = torch.full(

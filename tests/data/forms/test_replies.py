@@ -218,7 +218,7 @@ def test_a_refusal_is_not_an_abstention():
 
 def test_letters_go_on_after_z():
     letters = option_letters(200)
-    assert letters[:2] + letters[25:28] == ["A", "B", "Z", "AA", "AB"] and len(set(letters)) == 200
+    assert letters[:2] + letters[25:28] == ("A", "B", "Z", "AA", "AB") and len(set(letters)) == 200
 
 
 @pytest.mark.parametrize("query", [SPAN, CHOICE, YES_NO], ids=lambda query: query.form)

@@ -175,11 +175,9 @@ def test_a_passage_is_computed_once_within_the_budget(tiny):
 def test_after_a_chat_template_a_letter_takes_no_space(tiny):
     examples = load_task("sample_choice").examples[:1]
     for chat_template, expected in ((None, "A"), (False, " A")):
-        tokenizer, (tokens, first) = first_input(
-            reader_of(tiny("causal", "llama"), chat_template=chat_template), examples[0]
-        )
-        assert tokenizer.decode(tokens[first:]) == expected
-        assert tokenizer.decode(tokens[:first]).endswith("assistant\n" if expected == "A" else "Answer:")
+        tokenizer, given = first_input(reader_of(tiny("causal", "llama"), chat_template=chat_template), examples[0])
+        assert tokenizer.decode(given.tokens[given.first :]) == expected
+        assert tokenizer.decode(given.tokens[: given.first]).endswith("assistant\n" if expected == "A" else "Answer:")
 
 
 def test_a_long_input_loses_passage_text_only_and_control_tokens_stay_text(tiny):
@@ -274,8 +272,8 @@ def test_a_template_that_opens_a_reasoning_block_has_it_closed(tiny):
     examples = load_task("sample_choice").examples[:1]
     reader = reader_of(tiny("causal", "llama"))
     reader.model.weights.network.tokenizer.chat_template = "{{ messages[-1].content }}<think>\n"
-    tokenizer, (tokens, _) = first_input(reader, examples[0])
-    assert tokenizer.decode(tokens).endswith("</think>\n\nA")
+    tokenizer, given = first_input(reader, examples[0])
+    assert tokenizer.decode(given.tokens).endswith("</think>\n\nA")
 
 
 @pytest.mark.parametrize("task", ["sample_span", "sample_choice"])

@@ -5,6 +5,7 @@ import string
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from itertools import count as count_from
 from itertools import islice, product
 from typing import NamedTuple
@@ -66,10 +67,11 @@ _CONJUNCTION = re.compile(
 _OWN_CLAUSE = re.compile(r"\)? (?:is|was|does|has)(?:n['’]t)?\b")
 
 
-def option_letters(count: int) -> list[str]:
+@cache
+def option_letters(count: int) -> tuple[str, ...]:
     """A to Z, then AA, AB and so on."""
     letters = (product(string.ascii_uppercase, repeat=length) for length in count_from(1))
-    return list(islice(("".join(letter) for of_length in letters for letter in of_length), count))
+    return tuple(islice(("".join(letter) for of_length in letters for letter in of_length), count))
 
 
 def verdict_mentions(text: str) -> list[Mention]:
