@@ -57,7 +57,8 @@ def queries_of(task, number, longest):
 def main(model, task, questions, longest):
     click.get_current_context().with_resource(with_16_bits())
     queries = queries_of(task, questions, longest)
-    reading = open_reader(model, ReaderSettings(), Runtime()).for_task(mrcbench.load_task(task)).load()
+    reader = open_reader(model, ReaderSettings(), Runtime()).for_task(mrcbench.load_task(task))
+    reading = getattr(reader, "local", reader).load()
     head, found = reading.head, {True: {}, False: {}}
     decide = head.decide
 
