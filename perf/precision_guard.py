@@ -60,6 +60,8 @@ def main(model, task, questions, longest):
     reader = open_reader(model, ReaderSettings(), Runtime()).for_task(mrcbench.load_task(task))
     reading = getattr(reader, "local", reader).load()
     head, found = reading.head, {True: {}, False: {}}
+    if not head.margin_per_mean_error:
+        raise click.UsageError("On this task the model writes its answers, which is always done in fp32.")
     decide = head.decide
 
     def recording(encoded, low):

@@ -150,4 +150,7 @@ class LocalModel(LanguageModel):
             )
         except TemplateError as error:
             raise InputError(f"The chat template of {self.source} refuses the prompt: {first_line(error)}") from None
-        return [f"{text}\n</think>\n\n" if text.rstrip().endswith("<think>") else text for text in texts]
+        return [
+            f"{text}\n</think>\n\n" if text.rstrip().endswith("<think>") else text
+            for text, _ in zip(texts, conversations, strict=True)
+        ]

@@ -9,8 +9,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from mrcbench.models.runtime.cpu.onednn import PackedLinear
+
 _SHORTEST_PROMPT = 64
 """A shorter prompt's keys and values cost less than the two further products at each step."""
+_MOST_QUERIES = 32
+"""More, as when a span head gives its decoder the whole input, cost more than the keys and values."""
 
 
 class AbsorbedAttention(nn.Module):
@@ -20,7 +24,7 @@ class AbsorbedAttention(nn.Module):
 
     def forward(self, states: Tensor, *, key_value_states: Tensor, mask: Tensor | None, **others: Any) -> Any:
         plain, prompt = self.plain, key_value_states
-        if prompt.shape[1] < _SHORTEST_PROMPT:
+        if prompt.shape[1] < _SHORTEST_PROMPT or states.shape[1] > _MOST_QUERIES:
             return plain(states, key_value_states=prompt, mask=mask, **others)
         heads, width = plain.n_heads, prompt.shape[-1]
         queries = plain.q(states).unflatten(-1, (heads, -1)).float()
@@ -35,9 +39,13 @@ class AbsorbedAttention(nn.Module):
 
 
 def absorb_cross_attention(model: Any) -> None:
-    """Replace it in place, in a T5 of transformers' own that has fp32 weights."""
+    """Replace it in place, in a T5 of transformers' own that has fp32 weights and masks that are tensors."""
+    if model.dtype != torch.float32 or model.config._attn_implementation not in ("sdpa", "eager"):
+        return
     for layer in list(model.modules()):
         kind = type(layer)
-        is_known = (kind.__module__, kind.__name__) == ("transformers.models.t5.modeling_t5", "T5LayerCrossAttention")
-        if is_known and model.dtype == torch.float32:
-            layer.EncDecAttention = AbsorbedAttention(layer.EncDecAttention)
+        if (kind.__module__, kind.__name__) == ("transformers.models.t5.modeling_t5", "T5LayerCrossAttention"):
+            plain = layer.EncDecAttention
+            # A layer with an adapter computes more than its weight shows.
+            if {type(plain.k), type(plain.v)} <= {nn.Linear, PackedLinear}:
+                layer.EncDecAttention = AbsorbedAttention(plain)

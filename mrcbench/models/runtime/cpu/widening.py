@@ -21,8 +21,8 @@ _FEWEST_ROWS = 3
 
 
 def is_imitated(dtype: torch.dtype) -> bool:
-    is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    return is_x86 and dtype in _NARROW_TYPES and not (dtype == torch.bfloat16 and cpu_has_bfloat16())
+    is_native = cpu_has_bfloat16() if dtype == torch.bfloat16 else torch.cpu.get_capabilities().get("amx_fp16")
+    return torch.backends.cpu.get_cpu_capability().startswith("AVX") and dtype in _NARROW_TYPES and not is_native
 
 
 class Widening(TorchFunctionMode):
