@@ -165,7 +165,9 @@ def evaluate_together(evaluations: Sequence[Evaluation], resume: bool, force: bo
 
 def open_model(model: object, settings: Mapping[str, Any] | None, device: str, name: str | None = None) -> Model:
     if isinstance(model, str | Path) and (members := group_members(model)):
-        raise InputError(f"{model} is a group of seeds. Use evaluate_group, or name one, such as {members[0]}.")
+        raise InputError(
+            f"{model} is a group of seeds. Name one, such as {members[0]}. In Python, evaluate_group runs them all."
+        )
     runtime, reader_settings = split_runtime(settings or {}, device)
     return Model(model, reader_settings, runtime, name)
 

@@ -35,7 +35,7 @@ def _price(context: click.Context, option: click.Parameter, given: str | None) -
 @click.option(
     "--model",
     required=True,
-    help="A hub id, a folder, a registered name, openai:NAME, python:MODULE:OBJECT or control:NAME.",
+    help="A hub id, a folder, a registered name, openai:NAME, batch:FOLDER, python:MODULE:OBJECT or control:NAME.",
 )
 @options.selection
 @options.run_output

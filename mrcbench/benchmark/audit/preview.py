@@ -46,6 +46,7 @@ def preview(*, count: int = 3, device: str = "auto", **selection: Unpack[Selecti
     if count < 1:
         raise InputError(f"The count must be at least 1, not {count}.")
     chosen, shown = Selection(**selection), list[Preview]()
+    chosen.limit = chosen.limit or chosen.suite.limit  # The package's lists hold this sample, so no generator runs.
     with attack_jobs(chosen, Runtime(device)) as job_for, finished_together() as going_on:
         for plan in chosen.plan():
             for attack in plan.attacks:

@@ -53,13 +53,17 @@ def _find(
     alike = [one for one in lists if one.header.manifest.attack.identity == wanted]
     examples = {example.key: example for example in attack.own_sources(task) or task.examples}
     # A file may have been renamed, so a list that has no rival need not have the task's name.
-    for one in [one for one in alike if one.header.manifest.task == task.name] or alike[: len(alike) == 1]:
+    renamed = (one for one in alike if len(alike) == 1 and one.holds(sources))
+    for one in [one for one in alike if one.header.manifest.task == task.name] or renamed:
         outcomes = one.applied_to(task, examples)
         if all(source.key in outcomes for source in sources):
             if any(checked(attack, examples[key], outcome) != outcome for key, outcome in outcomes.items()):
                 raise InputError(f"{one.path} has edits that do not fit their questions.")
             return one, outcomes
+    manifests = [one.header.manifest for one in lists]
+    tasks, attacks = sorted({one.task for one in manifests}), sorted({one.attack.name for one in manifests})
     raise InputError(
         f"No edit list holds {attack.name} (version {attack.version}, seed {wanted[3]}, these settings) for the "
-        f"{len(sources):,} selected questions of {task.name}. Select what was packed, with its --suite or --limit."
+        f"{len(sources):,} selected questions of {task.name}. Select what was packed, with its --suite or --limit. "
+        f"The lists are of {', '.join(tasks)}, under {', '.join(attacks)}."
     )

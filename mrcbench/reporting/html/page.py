@@ -19,6 +19,7 @@ from mrcbench.analysis.systems import System, Systems
 from mrcbench.base.errors import InputError
 from mrcbench.base.files import PathLike, file_label, output_path, write_outputs
 from mrcbench.base.memory import collecting_seldom
+from mrcbench.base.progress import note
 from mrcbench.benchmark.runs.restoring import Restorer
 from mrcbench.benchmark.selection import several
 from mrcbench.data.tasks import Task
@@ -77,6 +78,8 @@ def report(
         name = f"{number:02}-{file_label(plot.title)}.{plot_format}"
         outputs[output_path(Path(plots or "", name))] = plot.draw(plot_format)
     write_outputs(outputs, force)
+    if lacking := dict.fromkeys(task for task, *_ in [*explorer.without_text, *explorer.earlier_versions]):
+        note(f"Some failures on {', '.join(lacking)} are only counted, since their text is not at hand. See the page.")
     return path
 
 
@@ -101,7 +104,7 @@ def _rendered(comparison: Comparison, sections: Sequence[Section], explorer: Exp
     environment.tests["figure"] = lambda cell: isinstance(cell, Figure)
     script = "\n".join(['"use strict";', *map(_asset, _SCRIPTS)])
     found = findings(comparison)
-    placed = {note for section in sections for note in section.notes}
+    placed = {one for section in sections for one in section.notes}
     return environment.get_template("page.html").render(
         comparison=comparison,
         findings=found,

@@ -48,6 +48,12 @@ def test_edit_lists_give_the_same_sets_with_no_generator_and_hold_no_text(home, 
     assert mrcbench.evaluate("control:word-overlap", tasks="sample_span", attacks="charswap", limit=9).tasks[0].cells
 
 
+def test_a_task_that_was_not_packed_is_told_what_the_lists_hold():
+    mrcbench.generate_attacks(pack="lists", tasks="sample_span", attacks="charswap", limit=9)
+    with pytest.raises(InputError, match=r"of sample_choice\..* are of sample_span, under charswap"):
+        mrcbench.generate_attacks(edit_lists="lists", tasks="sample_choice", attacks="charswap", limit=9)
+
+
 def test_a_list_that_is_damaged_or_for_other_questions_is_refused():
     selection = {"tasks": "sample_span", "attacks": "addsent"}
     mrcbench.generate_attacks(pack="lists", limit=20, **selection)

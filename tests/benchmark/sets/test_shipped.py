@@ -9,6 +9,7 @@ import pytest
 import mrcbench
 from mrcbench.attacks.english.words import WORD
 from mrcbench.attacks.registry import ATTACKS
+from mrcbench.benchmark.audit import sampling
 from mrcbench.benchmark.sets import store
 from mrcbench.benchmark.sets.shipped import FOLDER
 from mrcbench.data.tasks import Task
@@ -27,6 +28,11 @@ def test_a_suite_s_sets_are_at_hand(data, no_attack_runs, suite, count):
     assert len(whole.sets) == count and not whole.failures and all(one.variants for one in whole.sets)
     for large, part in zip(whole.sets, small.sets, strict=True):
         assert part.outcomes.items() <= large.outcomes.items()
+
+
+def test_a_preview_of_a_whole_task_comes_from_the_lists(data, monkeypatch):
+    monkeypatch.setattr(sampling, "make_outcomes", lambda attack, *_: pytest.fail(f"{attack.name} was run"))
+    assert [one.attack for one in mrcbench.preview(count=1, tasks="squad")] == ["charswap", "paraques", "addsent"]
 
 
 def test_the_lists_of_rule_based_attacks_are_what_the_code_makes(data):

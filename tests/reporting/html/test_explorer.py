@@ -157,14 +157,16 @@ def test_it_works_by_keyboard(runs, opened):
     expect(page.locator("#count")).to_be_focused()
 
 
-def test_data_that_has_moved_is_counted_and_can_be_given(runs, opened, home):
+def test_data_that_has_moved_is_counted_and_can_be_given(runs, opened, home, caplog):
     Path("own.jsonl").rename("moved.jsonl")
     shutil.rmtree(home)
     page = opened(*runs, at="#failures?attack=charswap")
     assert "not on this machine for: own.jsonl, charswap" in page.inner_text("#failures .warning")
     assert "holds 0 of 30. Text is missing" in page.inner_text("#shortfall")
     assert "plain leads" in page.inner_text("#findings")
+    assert caplog.text.count("failures on own.jsonl are only counted") == 1
     page = opened(*runs, at="#failures?attack=charswap", tasks="moved.jsonl")
+    assert caplog.text.count("only counted") == 1
     assert page.inner_text("#count") == "1 to 20 of 30" and page.locator("#failures .warning").count() == 0
 
 
