@@ -63,11 +63,14 @@ def multiplies_in_fp32() -> bool:
 
     oneDNN takes the leave to round only with AMX, where torch's own attention is fast anyway. That is tried, too.
     """
-    if not cpu_has_bfloat16() or torch.cpu.get_capabilities().get("amx_bf16") or not can_pack():
+    if not cpu_has_bfloat16() or torch.cpu.get_capabilities().get("amx_bf16"):
         return False
     first, second = _whole_numbers(4, 128, 64) + 2**-10, _whole_numbers(4, 64, 128)
-    with multiplying():
-        found = torch.bmm(first, second)
+    with torch.autocast("cpu", enabled=False):  # The first caller may be computing in 16 bits.
+        if not can_pack():
+            return False
+        with multiplying():
+            found = torch.bmm(first, second)
     return torch.equal(found.double(), torch.bmm(first.double(), second.double()))
 
 

@@ -50,6 +50,14 @@ def test_layers_are_packed_only_where_that_is_faster(tiny, monkeypatch, capabili
     assert bool(packed_layers(reader_of(tiny("span")))) == (capability == "AVX512")
 
 
+def test_the_trial_of_fp32_products_is_the_same_within_a_16_bit_pass(monkeypatch):
+    monkeypatch.setattr(onednn, "cpu_has_bfloat16", lambda: True)
+    trial = onednn.multiplies_in_fp32.__wrapped__
+    with torch.autocast("cpu", torch.bfloat16):
+        within = trial()
+    assert within == trial()
+
+
 def test_loading_leaves_the_environment_and_the_seed_alone(monkeypatch):
     monkeypatch.setenv("LRU_CACHE_CAPACITY", "7")
     environment, seed = dict(os.environ), torch.get_rng_state()
