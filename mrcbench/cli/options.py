@@ -44,7 +44,7 @@ _JUDGING = ("judge", "judge_settings")
 selection = together(*(_selection_option(name) for name in OPTIONS if name not in _JUDGING))
 own_files = together(*map(_selection_option, ("columns", "encoding", "skip_bad_rows")))
 limit, attack_settings = _selection_option("limit"), _selection_option("settings")
-force = click.option("--force", is_flag=True, help="Replace a different run or file.")
+force = click.option("--force", is_flag=True, help="Replace a file or run that already exists and differs.")
 device = click.option("--device", default="auto", help="cpu, cuda, cuda:1 or mps. By default, the best there is.")
 
 

@@ -92,6 +92,8 @@ def read_edit_lists(given: PathLike) -> list[EditList]:
     """One file, or all that are in a folder."""
     root = Path(given).expanduser()
     lists = []
+    if not root.exists():
+        raise InputError(f"{root} does not exist. The edit lists of `lite` and `hard` come with the package.")
     for path in sorted(root.rglob(f"*{SUFFIX}")) if root.is_dir() else [root]:
         head, _, body = read_unpacked(path).partition(b"\n")
         lists.append(EditList(path, decode_document(path, head, Header, "an edit list of this version"), body))

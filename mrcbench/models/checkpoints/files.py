@@ -115,7 +115,11 @@ class Checkpoint:
         if self.base or not (isinstance(kind, type) and issubclass(kind, transformers.PreTrainedModel)):
             return None
         with torch.device("meta"):
-            return int(kind(kind.config_class.from_pretrained(self.folder)).num_parameters())  # type: ignore[union-attr]
+            model: Any = kind(kind.config_class.from_pretrained(self.folder))  # type: ignore[union-attr]
+        # T5's configuration always ties the output layer, and only loading the weights unties it again.
+        if self.config.get("tie_word_embeddings") is False and (output := model.get_output_embeddings()):
+            output.weight = torch.nn.Parameter(output.weight.clone())
+        return int(model.num_parameters())
 
     @property
     def _weight_patterns(self) -> list[str]:

@@ -60,6 +60,8 @@ def test_a_list_that_is_damaged_or_for_other_questions_is_refused():
     for other in ({"limit": 40}, {"limit": 20, "seed": 1}):
         with pytest.raises(InputError, match="No edit list holds addsent"):
             mrcbench.generate_attacks(edit_lists="lists", **selection, **other)
+    with pytest.raises(InputError, match="missing does not exist"):
+        mrcbench.generate_attacks(edit_lists="missing", limit=20, **selection)
     (path,) = Path("lists").iterdir()
     path.write_bytes(gzip.compress(gzip.decompress(path.read_bytes()).replace(b'"."', b'"!"', 1)))
     with pytest.raises(InputError, match="checksum"):
