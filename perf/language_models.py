@@ -96,28 +96,37 @@ def compare(model, device, works, questions, seconds):
         task = mrcbench.load_task(task_name)
         queries = suite_queries(task, questions)
         ours, rate, is_exact, prompter = read_ours(model, "auto", device, task, scoring, queries)
-        reference = ours if is_exact else read_ours(model, "float32", device, task, scoring, queries)[0]
         items = [Item.of(query, prompter) for query in queries]
         results = [read_peer(peer, items, seconds) for peer in peers]
+        checked = list(dict.fromkeys(query for result in results for query in result.answers))
+        reference = ours if is_exact else read_ours(model, "float32", device, task, scoring, checked)[0]
         fastest = max(result.rate for result in results)
         way = "mrcbench" + ", all in fp32" * is_exact
         for result in (Result(way, {query: one.answer for query, one in ours.items()}, rate), *results):
             # The peers do not say which replies were cut off.
-            pairs = [(reference[query], answer) for query, answer in result.answers.items()]
+            pairs = [(reference[query], answer) for query, answer in result.answers.items() if query in reference]
             differing = sum(exact.answer != answer and not exact.cut_off for exact, answer in pairs)
-            yield work, result.way, len(result.answers), result.rate, differing, result.rate / fastest
+            yield (
+                work,
+                result.way,
+                len(result.answers),
+                result.rate,
+                f"{differing} of {len(pairs)}",
+                result.rate / fastest,
+            )
 
 
 @click.command()
 @click.option("--model", "models", multiple=True, default=MODELS)
 @click.option("--work", "works", multiple=True, default=list(WORKS), type=click.Choice(list(WORKS)))
 @click.option("--device", default="cpu", help="For mrcbench and the harness.")
-@click.option("--questions", type=int, help="Clean questions in each work: 12, or 2 from a billion parameters up.")
+@click.option("--questions", type=int, help="Clean questions in each work: 80, or 6 from a billion parameters up.")
 @click.option("--seconds", type=float, help="About how long a peer reads each work, after its trial: 5, or 10.")
 def main(models, works, device, questions, seconds):
     for model in models:
         is_large = Checkpoint(model).count_parameters() >= LARGE_MODEL_PARAMETERS
-        usual_questions, usual_seconds = (2, 10) if is_large else (12, 5)
+        # A small model's job has to be long enough for the precision guard, as that of a whole suite is.
+        usual_questions, usual_seconds = (6, 10) if is_large else (80, 5)
         rows = list(compare(model, device, works, questions or usual_questions, seconds or usual_seconds))
         print(f"\n{model}\n")
         show(rows, ["work", "way", "questions", "a second", "answers unlike fp32's", "ratio to the fastest peer"])

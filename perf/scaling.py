@@ -128,7 +128,10 @@ def main(shapes, sizes, names, keep_sets, task):
     examples = [one for one in mrcbench.load_task(task).examples if one.answers]
     for shape in shapes:
         counts = sorted({SIZES[shape] // (10 if size == "small" else 1) for size in sizes})
-        figures = [measure_all(names, shaped(examples, shape, count), keep_sets) for count in counts]
+        figures = [
+            measure_all(names, shaped(examples, shape, count), keep_sets and keep_sets / f"{shape}-{count}")
+            for count in counts
+        ]
         headers = [shape, *(name for count in counts for name in (f"{count:,}: seconds", "CPU", "MiB"))]
         rows = [[name, *(value for one in figures for value in one[name])] for name in names]
         if len(counts) > 1:

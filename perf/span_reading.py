@@ -1,6 +1,7 @@
 """A whole first `evaluate` of an encoder beside its peers, on clean and CharSwap questions."""
 
 import copy
+import random
 import tempfile
 from pathlib import Path
 
@@ -38,6 +39,10 @@ def tokens(plain, examples):
     return sum(int(plain.sample_inputs([example])["attention_mask"].sum()) for example in examples)
 
 
+def windows(plain, examples):
+    return sum(len(plain.sample_inputs([example])["attention_mask"]) for example in examples)
+
+
 def questions(task, size):
     variants = mrcbench.generate_attacks(tasks=task, attacks="charswap", limit=size).sets[0].variants
     return [variant[index % 2] for index, variant in enumerate(variants)]
@@ -60,7 +65,9 @@ def first_evaluation(model, task, settings):
 @click.option("--model", help="By default DistilBERT, or on a choice task a head made of a cross-encoder.")
 @click.option("--task", default="squad")
 @click.option("--questions", "sizes", default=[2000, 500], multiple=True, help="Repeat for several jobs.")
-@click.option("--peer-questions", default=400, help="A peer's rate is steady, so it reads an even sample of this size.")
+@click.option(
+    "--peer-questions", default=400, help="A peer's rate is steady, so it reads a random sample of this size."
+)
 @click.option("--stock/--no-stock", default=True, help="Time plain torch too, on an eighth of that sample.")
 def main(model, task, sizes, peer_questions, stock):
     loaded = mrcbench.load_task(task)
@@ -74,9 +81,10 @@ def main(model, task, sizes, peer_questions, stock):
         outputs = export(plain.model, plain.sample_inputs(loaded.examples[:2]), path)
         trial = loaded.examples[-TRIAL_QUESTIONS // (1 + 3 * is_choice) :]
         peers = {name: at_its_best(plain, name, path, outputs, trial) for name in ENGINES}
-        ways = {name: (peer.length_sorted, 1) for name, peer in peers.items()}
+        ways = {name: (peer.length_sorted, 1, tokens) for name, peer in peers.items()}
         if stock:
-            ways |= {"torch, sorted by length": (plain.length_sorted, 8), "The stock recipe": (plain.stock, 8)}
+            ways |= {"torch, sorted by length": (plain.length_sorted, 8, tokens)}
+            ways |= {"The stock recipe": (plain.stock, 8, windows)}  # It pads each to one length.
         for size in sizes:
             with empty_cache():
                 examples = questions(task, size)
@@ -86,11 +94,11 @@ def main(model, task, sizes, peer_questions, stock):
             )
             answers = {example: one.answer for example, one in zip(examples, predictions, strict=True)}
             rate, mean_tokens = len(examples) / seconds, tokens(plain, examples) / len(examples)
-            sample, rows = examples[:: max(1, len(examples) // peer_questions)], []
-            for name, (read, every) in ways.items():
+            sample, rows = random.Random(0).sample(examples, min(len(examples), peer_questions)), []
+            for name, (read, every, work) in ways.items():
                 some = sample[::every]
                 found, taken = timed(read, some, may_abstain)
-                theirs = tokens(plain, some) / taken / mean_tokens
+                theirs = work(plain, some) / work(plain, examples) * len(examples) / taken
                 differing = sum(answers[example] != answer for example, answer in zip(some, found, strict=True))
                 rows.append((name, theirs, rate / theirs, f"{differing} of {len(some)}"))
             redone = sum(not one.low_precision for one in predictions) / len(examples)

@@ -10,7 +10,8 @@ from mrcbench.base.version import VERSION
 
 def source_hash(folder: Path) -> str:
     """Python's version counts, since it brings the Unicode tables."""
-    files = sorted(hashlib.sha256(path.read_bytes()).hexdigest() for path in folder.rglob("*.py"))
+    paths = filter(Path.is_file, folder.rglob("*.py"))  # An editor's lock is a link to nothing.
+    files = sorted(hashlib.sha256(path.read_bytes()).hexdigest() for path in paths)
     return digest(VERSION, sys.version, files)
 
 

@@ -45,11 +45,11 @@ def is_whole_words(text: str, start: int, end: int) -> bool:
 
 def mentions(phrase: str, text: str) -> list[tuple[int, int]]:
     """The start and end of each place where `phrase` stands as whole words, in any case."""
-    starts, length = find_all(fold_case(phrase), _folded_passage(text)), len(phrase)
+    starts, length = find_all(fold_case(phrase), folded_passage(text)), len(phrase)
     return [(start, start + length) for start in starts if is_whole_words(text, start, start + length)]
 
 
-_folded_passage = lru_cache(maxsize=16)(fold_case)
+folded_passage = lru_cache(maxsize=32)(fold_case)
 
 
 def with_option(question: str, option: str) -> str:

@@ -5,6 +5,7 @@ from statistics import fmean
 
 from mrcbench.benchmark.predictions import predict
 from mrcbench.models.registry import open_reader
+from mrcbench.models.runtime.precision import CALIBRATION_QUESTIONS
 from mrcbench.models.settings import ReaderSettings, Runtime
 from perf.accelerator.bench import Result, require
 from perf.accelerator.questions import new_queries, sample, sample_queries
@@ -61,7 +62,10 @@ def check_reader(bench, kind, form, seconds=4, **settings):
     read(reader, queries)
     rate = our_rate(bench, reader, form, seconds=seconds)
     # Only a long job uses low precision.
-    long_job = read(reader, queries + new_queries(form, 0 if bench.is_small else min(1000, int(rate))))
+    further = 0 if bench.is_small else min(1000, max(3 * CALIBRATION_QUESTIONS, int(rate)))
+    long_job = read(reader, queries + new_queries(form, further))
+    failure = getattr(reader, "local", reader).load().low_precision_failure
+    require(not failure, f"it fell back to fp32: {failure}")
     require_same_answers(long_job[: len(queries)], expected)
     stock = _stock_recipe(source, kind, bench.device, reader, settings.get("scoring"))
     share = fmean(bool(one.low_precision) for one in long_job)

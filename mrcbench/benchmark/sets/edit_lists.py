@@ -2,7 +2,6 @@
 
 import gzip
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -21,7 +20,7 @@ from mrcbench.data.examples import Example
 from mrcbench.data.formats.archives import read_unpacked
 from mrcbench.data.schema.limits import check_size
 from mrcbench.data.tasks import Task, without_split
-from mrcbench.data.text import fold_case
+from mrcbench.data.text import fold_case, folded_passage
 from mrcbench.models.settings import Count
 
 if TYPE_CHECKING:
@@ -30,7 +29,6 @@ if TYPE_CHECKING:
 SUFFIX = ".edits.jsonl.gz"
 _SHORTEST_POINTER = 3
 _CASES: dict[str, Callable[[str], str]] = {"": str, "lower": str.lower, "upper": str.upper, "title": str.title}
-_folded = lru_cache(maxsize=32)(fold_case)
 
 
 class Pointer(NamedTuple):
@@ -202,7 +200,7 @@ class _Texts:
             if (at := own.find(text)) >= 0:
                 return Pointer(index, at, at + len(text))
         for index, own in enumerate(self._own):
-            at = _folded(own).find(fold_case(text))
+            at = folded_passage(own).find(fold_case(text))
             for case in _CASES if at >= 0 else ():
                 if self._text(pointer := Pointer(index, at, at + len(text), case)) == text:
                     return pointer

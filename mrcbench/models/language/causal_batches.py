@@ -47,16 +47,26 @@ class PromptBatches:
 
     def check_padding_leaves_no_state(self) -> None:
         """An exact check, since 16-bit rounding would hide a small leak from a comparison of logits."""
-        if any((cache := self.new_cache()).is_linear):
-            self.logits([0], *self.padded([(11, 12, 13), ()], "left"), cache)
-            if any(state[1].any() for state in _states(cache, "conv_states") + _states(cache, "recurrent_states")):
-                raise UnfitError("padding leaks into its state")
+        if any(state[1].any() for state in self._recurrent_states([(11, 12, 13), ()])):
+            raise UnfitError("padding leaks into its state")
 
-    def check_state_is_resumed(self) -> None:
+    def _recurrent_states(self, rows: Sequence[Tokens]) -> list[torch.Tensor]:
+        """What its recurrent layers hold after these rows. A state that the cache lacks cannot be checked or copied."""
+        if not any((cache := self.new_cache()).is_linear):
+            return []
+        self.logits([0], *self.padded(rows, "left"), cache)
+        if not (states := _states(cache, "conv_states") + _states(cache, "recurrent_states")):
+            raise UnfitError("it keeps its state outside the cache")
+        return states
+
+    def check_state_is_resumed(self, is_stepwise: bool) -> None:
         """Another exact check. Some recurrent layers start afresh when they are given more than one token."""
-        ids, mask = self.padded([(11, 12, 13)], "left")
+        rows = [(11, 12, 13)]
+        if not self._recurrent_states(rows) or is_stepwise:
+            return
+        ids, mask = self.padded(rows, "left")
         results = []
-        for factor in (1, 0) if any(self.new_cache().is_linear) else ():
+        for factor in (1, 0):
             self.logits([0], ids, mask, cache := self.new_cache())
             for state in _states(cache, "recurrent_states"):
                 state *= factor

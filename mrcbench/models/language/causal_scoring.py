@@ -185,8 +185,7 @@ class CausalScorer:
     def _cache_trial(self, way: _Resuming) -> tuple[torch.Tensor, torch.Tensor]:
         if way.is_padded:
             self._batches.check_padding_leaves_no_state()
-        if not way.is_stepwise:
-            self._batches.check_state_is_resumed()
+        self._batches.check_state_is_resumed(way.is_stepwise)
         first, second = self._batches.trial_prompts(way.is_padded)
         groups = [
             [Continuation((*prompt, *ending), len(prompt)) for ending in endings]

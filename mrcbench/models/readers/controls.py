@@ -65,12 +65,10 @@ class WithoutPassage(Reader):
         return structs.replace(inner, source=source, fingerprint=fingerprint, is_control=True)
 
     def read(self, queries: Sequence[Query], calibrations: Calibrations) -> Iterator[dict[str, Prediction]]:
-        originals: dict[Query, list[str]] = {}
-        for query in queries:
-            originals.setdefault(_blind(query), []).append(query.key)
-        keys = {blind.key: some for blind, some in originals.items()}
-        for chunk in self._reader.read(list(originals), calibrations):
-            yield {key: prediction for blind, prediction in chunk.items() for key in keys[blind]}
+        return _blindly(lambda blind: self._reader.read(blind, calibrations), queries)
+
+    def probe(self, queries: Sequence[Query]) -> Iterator[dict[str, Prediction]]:
+        return _blindly(self._reader.probe, queries)
 
     def reinterpreted(self, queries: Mapping[str, Query], stored: dict[str, Prediction]) -> dict[str, Prediction]:
         return self._reader.reinterpreted({key: _blind(query) for key, query in queries.items()}, stored)
@@ -80,6 +78,17 @@ class WithoutPassage(Reader):
 
     def unload(self) -> None:
         self._reader.unload()
+
+
+def _blindly(
+    read: Callable[[list[Query]], Iterator[dict[str, Prediction]]], queries: Sequence[Query]
+) -> Iterator[dict[str, Prediction]]:
+    originals: dict[Query, list[str]] = {}
+    for query in queries:
+        originals.setdefault(_blind(query), []).append(query.key)
+    keys = {blind.key: some for blind, some in originals.items()}
+    for chunk in read(list(originals)):
+        yield {key: prediction for blind, prediction in chunk.items() for key in keys[blind]}
 
 
 def _blind(query: Query) -> Query:

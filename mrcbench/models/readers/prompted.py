@@ -75,7 +75,7 @@ class PromptedReader(Reader):
 
     @property
     def info(self) -> ReaderInfo:
-        model, parser = self.model, PARSER_VERSION * self.prompter.is_written
+        model, parser = self.model, PARSER_VERSION * (self.prompter.is_written or not self.local)
         settings = described(self._settings, self.prompter)
         return ReaderInfo(model.source, model.fingerprint, settings, model.is_volatile, parser=parser)
 

@@ -50,7 +50,9 @@ def true_fp32() -> Iterator[None]:
         yield
     finally:
         for operation, precision in lowered:
-            operation.fp32_precision = precision
+            operation.fp32_precision = "none"  # One that followed torch's general setting goes on following it.
+            if operation.fp32_precision != precision:
+                operation.fp32_precision = precision
 
 
 @contextmanager
@@ -73,6 +75,7 @@ def low_precision_type(device: torch.device) -> torch.dtype | None:
 
 
 @torch.inference_mode()
+@true_fp32()
 def low_precision_cost(device: torch.device, dtype: torch.dtype, tokens: int, width: int) -> float:
     """The time that a layer of this size takes in `dtype`, as a share of its time in fp32."""
     layer = torch.nn.Sequential(torch.nn.utils.skip_init(torch.nn.Linear, width, width, device=device))

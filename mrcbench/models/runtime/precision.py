@@ -28,7 +28,6 @@ AUDITED_ONE_IN = 100
 _LEADS_VERSION = 2
 """A margin holds only for leads that were measured as its own were, so each version has its own calibration."""
 _WORTHWHILE_COST = 0.9
-_FP32_ONLY = Calibration(margin=0.0, close_share=1.0)
 _CHUNK_CHARACTERS = {"cpu": 400_000, "mps": 500_000}
 _GPU_CHUNK_CHARACTERS = 3_000_000
 """Small enough that little is lost to a kill, and large enough that few batches are ragged."""
@@ -67,7 +66,7 @@ class GuardedReading:
         self.network = network
         self.head = head
         self.tally = Tally()
-        self._low_precision_fails = False
+        self.low_precision_failure: str | None = None
 
     def read(
         self, queries: Sequence[Query], calibrations: Calibrations | None, load: Callable[[], ChunkStages] | None = None
@@ -83,7 +82,9 @@ class GuardedReading:
             sample: list[Query] = []
             while chunks and len(sample) < _SAMPLE_PER_CALIBRATION_QUESTION * CALIBRATION_QUESTIONS:
                 sample += chunks.pop(0)
-            predictions, calibrations[low] = self._calibrate(sample, self.head.encode(sample))
+            predictions, calibration = self._calibrate(sample, self.head.encode(sample))
+            if calibration:
+                calibrations[low] = calibration
             yield _by_key(sample, predictions)
         key = low or ""
         if load and distributed.size() > 1:
@@ -125,7 +126,7 @@ class GuardedReading:
         return self._exact(encoded), calibration
 
     def _pays(self, close_share: float) -> bool:
-        return not self._low_precision_fails and self.network.low_precision_cost + close_share < _WORTHWHILE_COST
+        return not self.low_precision_failure and self.network.low_precision_cost + close_share < _WORTHWHILE_COST
 
     def _rough(self, encoded: Sequence[Any]) -> list[Prediction] | None:
         """None if the architecture cannot run in 16 bits, which may show only on some inputs."""
@@ -135,9 +136,13 @@ class GuardedReading:
         except IncompleteError:  # A lack of memory says nothing about the architecture.
             raise
         except (RuntimeError, TypeError, ValueError) as error:  # An error that has another cause comes again in fp32.
-            self._low_precision_fails = True
-            note(f"{self.network.source} runs more slowly, in fp32 alone: 16 bits failed with {first_line(error)}")
+            self._give_up_low_precision(f"16 bits failed with {first_line(error)}")
             return None
+
+    def _give_up_low_precision(self, cause: str) -> None:
+        """For this process only, since the cause may lie in these questions or in a library's version."""
+        self.low_precision_failure = cause
+        note(f"{self.network.source} runs more slowly, in fp32 alone: {cause}")
 
     def _exact(self, encoded: Sequence[Any]) -> list[Prediction]:
         return self._finite(self.head.decide(encoded, low=False))
@@ -147,16 +152,18 @@ class GuardedReading:
             raise self.network.broken()
         return predictions
 
-    def _calibrate(self, sample: Sequence[Query], encoded: Sequence[Any]) -> tuple[list[Prediction], Calibration]:
+    def _calibrate(
+        self, sample: Sequence[Query], encoded: Sequence[Any]
+    ) -> tuple[list[Prediction], Calibration | None]:
         """Redo the closest calls, until the margin that their errors give leaves no further one."""
         if (rough := self._rough(encoded)) is None:
-            return self._exact(encoded), _FP32_ONLY
+            return self._exact(encoded), None
         exact: dict[int, Prediction] = {}
         # Inputs that the model cannot tell apart tie in any precision, so a tie says nothing of the error.
         leads = {index: one.lead for index, one in enumerate(rough) if one.lead and math.isfinite(one.lead)}
         if len(leads) < CALIBRATION_QUESTIONS:
-            note(f"{self.network.source} runs more slowly, in fp32 alone: its scores overflow or tie in 16 bits.")
-            return self._exact(encoded), _FP32_ONLY
+            self._give_up_low_precision("its scores overflow or tie in 16 bits.")
+            return self._exact(encoded), None
         doubtful = _doubtful(sample, rough, sorted(leads.values())[CALIBRATION_QUESTIONS - 1])
         while doubtful:
             exact |= self._redone(encoded, doubtful)

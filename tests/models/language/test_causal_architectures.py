@@ -6,6 +6,7 @@ from copy import deepcopy
 import pytest
 import torch
 import transformers
+from msgspec.structs import astuple
 
 from mrcbench.base.errors import IncompleteError
 from mrcbench.models.checkpoints.in_memory import InMemory
@@ -44,6 +45,7 @@ STEPWISE = ("mamba", "jamba")
 AWKWARD = {
     "biased convolution": ("lfm2", BATCHED["lfm2"][1] | {"conv_bias": True}),
     "no mask": ("rwkv", {"hidden_size": 16, "num_hidden_layers": 2}),
+    "state outside the cache": ("recurrent_gemma", _LLAMA | {"num_hidden_layers": 3, "lru_width": 32}),
     "no cache": ("openai-gpt", _SIZE),
     "temperature by place": ("llama4_text", _LLAMA4 | {"floor_scale": 32, "attn_scale": 2.0}),
     "rotation by length": ("llama", _LLAMA | {"rope_parameters": _LONGROPE | {"original_max_position_embeddings": 36}}),
@@ -96,7 +98,7 @@ class Tested:
     def check_scores(self, endings):
         some = [Continuation(prompt + ending, len(prompt)) for prompt in PROMPTS for ending in endings]
         expected = []
-        for tokens, first in some:
+        for tokens, first in map(astuple, some):
             each = self.plain(torch.tensor([tokens[:-1]])).logits[0].log_softmax(-1)
             expected.append(float(sum(each[at - 1, tokens[at]] for at in range(first, len(tokens)))))
         assert self.counted(lambda: self.model.likelihoods(some, low=False)) == pytest.approx(expected, abs=1e-3)
@@ -142,6 +144,15 @@ def test_a_model_into_which_padding_leaks_gets_batches_of_one_length(caplog, dty
     tested.counted(lambda: tested.model.generate([Prompt(prompt, 1) for prompt in PROMPTS]))
     assert tested.passes == [45, 2 * 41, 30, 23, 18]
     assert sum("without padding" in said and "leaks" in said for said in notes(caplog)) == 1
+
+
+def test_a_state_outside_the_cache_is_neither_padded_nor_resumed_in_16_bits(caplog):
+    tested = Tested("state outside the cache", "bfloat16")
+    some = [Continuation(prompt + ending, len(prompt)) for prompt in PROMPTS for ending in TEXTS]
+    tested.model.likelihoods(some, low=False)
+    tested.model.generate([Prompt(prompt, 1) for prompt in PROMPTS])
+    forgone = [said for said in notes(caplog) if "outside the cache" in said]
+    assert len(forgone) == 2 and "sharing a prompt" in forgone[0] and "without padding" in forgone[1]
 
 
 @pytest.mark.parametrize(("name", "passes"), [("qwen3_5", 2), ("gemma3", 2), ("jamba", 4)])

@@ -11,6 +11,7 @@ from mrcbench.benchmark.predictions import predict
 from mrcbench.data.examples import Form
 from mrcbench.models.reader import Calibration, Prediction, Query, Reader, ReaderInfo
 from mrcbench.models.readers.best_answer import best_of
+from mrcbench.models.readers.controls import WithoutPassage
 from mrcbench.models.runtime import network, precision
 from mrcbench.models.runtime.batching import Workload
 from mrcbench.models.runtime.precision import GuardedReading
@@ -118,6 +119,13 @@ def test_an_understated_lead_widens_the_margin_too():
     assert calibration.margin == pytest.approx(0.09 * precision.WIDENING)
 
 
+@pytest.mark.parametrize("fault", [lambda query: math.nan, lambda query: int("no number")])
+def test_a_failure_of_low_precision_does_not_outlast_its_process(fault):
+    predict(failing := NoisyReader(fault), QUERIES[:400], "test")
+    predict(healthy := NoisyReader(small_noise), QUERIES[400:800], "test")
+    assert (failing.reading.tally.rough, healthy.reading.tally.rough) == (0, 400)
+
+
 def test_an_overflow_is_redone():
     assert wrong_answers(NoisyReader(lambda query: math.nan if query.key.startswith("f") else small_noise(query))) == 0
 
@@ -164,9 +172,11 @@ def test_bfloat16_gives_the_answers_of_fp32(tiny, family):
 
 
 @pytest.mark.usefixtures("with_bfloat16")
-def test_a_search_sees_a_language_model_in_fp32(tiny):
+@pytest.mark.parametrize("is_blind", [False, True])
+def test_a_search_sees_a_language_model_in_fp32(tiny, is_blind):
     reader = reader_of(tiny("causal", "llama")).for_task(mrcbench.load_task("sample_yes_no"))
     reader.local.load().network.low_precision_cost = -1
-    queries = [Query(Form.YES_NO, f"The door {number} is green.", "Is it green?") for number in range(150)]
+    reader = WithoutPassage(reader) if is_blind else reader
+    queries = [Query(Form.YES_NO, "The doors are green.", f"Is door {number} green?") for number in range(150)]
     found = {key: one for chunk in reader.probe(queries) for key, one in chunk.items()}
     assert len(found) == len(queries) and not any(one.low_precision for one in found.values())

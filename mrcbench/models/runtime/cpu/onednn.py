@@ -92,7 +92,7 @@ def can_pack() -> bool:
     # Small whole numbers, whose sums are exact in both precisions.
     weight, bias, inputs = _whole_numbers(24, 32), _whole_numbers(24), _whole_numbers(2, 5, 32)
     try:
-        with _small_kernel_caches():
+        with small_kernel_caches():
             layer = PackedLinear(weight, bias)
             for low in {False, cpu_has_bfloat16()}:
                 with torch.autocast("cpu", torch.bfloat16, enabled=low):
@@ -109,13 +109,13 @@ def can_pack() -> bool:
 def limit_kernel_caches() -> None:
     """Bound the caches behind torch's own CPU operations, by running those operations first."""
     matrix = _whole_numbers(64, 64)
-    with _small_kernel_caches():
+    with small_kernel_caches():
         nn.functional.gelu(matrix)
         torch.mm(matrix.bfloat16(), matrix.bfloat16())
 
 
 @contextmanager
-def _small_kernel_caches() -> Iterator[None]:
+def small_kernel_caches() -> Iterator[None]:
     """A cache takes its size from the environment when it is first used, and keeps it. A user's own size stands."""
     added = {name: size for name, size in _KERNEL_CACHE_SIZES.items() if name not in os.environ}
     os.environ.update(added)

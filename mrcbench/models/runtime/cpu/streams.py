@@ -27,7 +27,8 @@ def in_streams(work: Callable[[Batch], Result], batches: Sequence[Batch], stream
     cores = torch.get_num_threads()
     threads = ThreadPoolExecutor(streams, initializer=torch.set_num_threads, initargs=(cores // streams,))
     # This setting is the whole process's, so the streams must not turn it off for each other.
-    with onednn.multiplying() if onednn.multiplies_in_fp32() else nullcontext():
+    multiplying = onednn.multiplying() if onednn.multiplies_in_fp32() else nullcontext()
+    with multiplying, onednn.small_kernel_caches():  # Each thread has a kernel cache of its own.
         try:
             return list(threads.map(work, batches))
         finally:
