@@ -75,8 +75,11 @@ class Board:
             )
             raise InputError(f"{earlier.model} has another run on this board. Add --force to replace it.{advice}")
         if earlier and earlier.checksum == entry.checksum:
+            # A machine without the checkpoint knows only its fingerprint.
+            is_unknown = entry.revision == run.tasks[0].reader.fingerprint
             entry = msgspec.structs.replace(
                 entry,
+                revision=earlier.revision if is_unknown else entry.revision,
                 reproduced=earlier.reproduced,
                 parameters=entry.parameters or earlier.parameters,
                 trained_on=earlier.trained_on | entry.trained_on,

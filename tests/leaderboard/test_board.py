@@ -156,6 +156,13 @@ def test_a_rerun_marks_an_honest_entry_and_catches_a_forged_one(suite_run, tiny)
     assert {entry.model: entry.reproduced for entry in Board().entries()} == {"forged": 0, "honest": 40}
 
 
+def test_adding_a_run_again_without_its_checkpoint_keeps_what_was_known(suite_run):
+    known = replace(mrcbench.add_entry(run := suite_run("a")), revision="0fc9ddf78a", parameters=77, reproduced=20)
+    Board().update(known)
+    mrcbench.add_entry(run)
+    assert Board().entries() == [known]
+
+
 def test_an_entry_cannot_choose_code_to_run(suite_run):
     Path("planted.py").write_text("open('ran', 'w')")
     run = suite_run("a")
