@@ -45,6 +45,7 @@ def test_only_what_the_processor_lacks_is_widened(monkeypatch, has_bfloat16):
 def test_a_widened_model_gives_the_scores_of_a_plain_one(tiny, monkeypatch):
     examples, widened, plain_linear = mrcbench.load_task("sample_choice").examples[:6], [], widening._linear
     monkeypatch.setattr(widening, "_linear", lambda *tensors: widened.append(1) or plain_linear(*tensors))
+    monkeypatch.setattr("mrcbench.models.runtime.linear.cpu_has_bfloat16", lambda: False)  # Or the layers are packed.
     confidences = []
     for is_imitated in (False, True):
         monkeypatch.setattr(network, "is_imitated", lambda _, is_imitated=is_imitated: is_imitated)
