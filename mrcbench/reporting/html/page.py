@@ -78,8 +78,9 @@ def report(
         name = f"{number:02}-{file_label(plot.title)}.{plot_format}"
         outputs[output_path(Path(plots or "", name))] = plot.draw(plot_format)
     write_outputs(outputs, force)
-    if lacking := dict.fromkeys(one[0] for one in [*explorer.without_text, *explorer.earlier_versions]):
-        note(f"Some failures on {', '.join(lacking)} are only counted, since their text is not at hand. See the page.")
+    lacking = [task for task, _ in explorer.without_text] + [task for task, _, _ in explorer.earlier_versions]
+    if names := ", ".join(dict.fromkeys(lacking)):
+        note(f"Some failures on {names} are only counted, since their text is not at hand. See the page.")
     return path
 
 
