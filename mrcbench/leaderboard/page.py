@@ -18,10 +18,11 @@ from mrcbench.base.errors import InputError
 from mrcbench.base.files import PathLike, read_bytes, write_atomically
 from mrcbench.benchmark.runs.run import Run
 from mrcbench.benchmark.scores.signature import signature
-from mrcbench.benchmark.scores.summary import notes_on
+from mrcbench.benchmark.scores.summary import notes_on, summarize
 from mrcbench.benchmark.scores.worst_case import AVERAGE, ROBUST, note_on_classes
 from mrcbench.data.catalog import TASKS
 from mrcbench.data.formats.reading import decode_text
+from mrcbench.data.forms.form import form_of
 from mrcbench.leaderboard.board import DEFAULT_FOLDER, Board, Entry
 from mrcbench.reporting.comparison_tables import UNRANKED, UNRANKED_LEGEND, drop_table, rank_label
 from mrcbench.reporting.plots import Mark, interval_plot
@@ -182,6 +183,7 @@ def _detail(comparison: Comparison, name: str, all_runs: Sequence[Run], entries:
     headers = ["rank", "model", AVERAGE, CLEAN, ROBUST, "mean drop"]
     yield Table(f"{metric_name(first.metric)} on {first.n:,} questions", headers, scores, 2)
     yield from ranking_notes(comparison, name)
+    yield from _in_any_wording([runs[one.run] for one in comparison.standings_on(name) if one.reason != CONTROL])
     attacked = [one for one in results.values() if one.drop is not None]
     yield drop_table(comparison, attacked)
     yield "Coverage: " + ", ".join(dict.fromkeys(f"{one.attack} {one.coverage:.0%}" for one in attacked)) + "."
@@ -193,6 +195,24 @@ def _detail(comparison: Comparison, name: str, all_runs: Sequence[Run], entries:
     if name in TASKS:
         yield f"Data: {TASKS[name].citation}. Terms, of the edit lists too: {TASKS[name].licence}."
     yield Signature(signature(list(runs.values()), None))
+
+
+def _in_any_wording(runs: Sequence[Run]) -> Iterator[Block]:
+    """Without this, a chat model that answers rightly in whole sentences would look like a poor reader."""
+    graded = {
+        run.model: {cell.attack: cell for cell in summarize(run).cells}
+        for run in runs
+        if run.tasks[0].judge and not form_of(run.tasks[0].form).is_judged
+    }
+    if not graded:
+        return
+    attacks = list(next(iter(graded.values())))
+    rows: list[list[TableCell]] = [
+        [model, *(Figure(cells[one].metrics["correct"], cells[one].metric_intervals["correct"]) for one in attacks)]
+        for model, cells in graded.items()
+    ]
+    yield Table("Correct in any wording, on each attack's questions", ["model", *attacks], rows)
+    yield "F1 counts extra words against an answer, and a grader does not. These grades are as the runs recorded them."
 
 
 def _about(entry: Entry, run: Run) -> list[TableCell]:

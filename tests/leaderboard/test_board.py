@@ -80,6 +80,14 @@ def test_the_board_has_the_stars_of_compare():
     assert drops and all(f" {drop} |" in page for drop in drops)
 
 
+def test_a_chat_model_s_right_answers_in_other_words_are_on_the_board():
+    (path,) = ROOT.glob("leaderboard/runs/hard.v1--huggingfacetb_smollm2-1.7b*")
+    rows = mrcbench.load_run(path).to_pandas(rows=True).query("task == 'squad' and attack == 'clean'")
+    table = (ROOT / "leaderboard/README.md").read_text().split("Correct in any wording")[1].split("\n\n")[1]
+    assert rows.correct.mean() > rows.score.mean() and "roberta" not in table
+    assert re.search(rf"1\.7B-Instruct +\| +{100 * rows.correct.mean():.1f} \[", table)
+
+
 def test_ties_share_a_rank_and_a_model_below_the_controls_is_marked(suite_run, cli):
     for name, skill in (("best", 100), ("close|<b>", 97), ("poor", 0)):
         mrcbench.add_entry(suite_run(name, skill), trained_on="sample_choice" if skill else ())
