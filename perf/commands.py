@@ -10,7 +10,7 @@ from perf.timing import empty_cache, show, timed
 EVAL = "eval --model distilbert --task squad --attack charswap --limit 500 --out run"
 COMMANDS = ["--help", "list tasks", "list attacks", "compare run run", EVAL]
 BOARD = Path(__file__).parents[1] / "leaderboard"
-ON_THE_BOARD = [("generate-attacks", "--from", BOARD / "sets")]
+ON_THE_BOARD = [("generate-attacks", "--suite=lite")]
 ON_THE_BOARD += [("leaderboard", *words, "--board", BOARD) for words in (["verify"], ["build", "--check"])]
 
 

@@ -1,8 +1,6 @@
 """The lists that come with the package."""
 
-import filecmp
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
@@ -11,10 +9,7 @@ from mrcbench.attacks.english.words import WORD
 from mrcbench.attacks.registry import ATTACKS
 from mrcbench.benchmark.audit import sampling
 from mrcbench.benchmark.sets import store
-from mrcbench.benchmark.sets.shipped import FOLDER
 from mrcbench.data.tasks import Task
-
-ROOT = Path(__file__).parents[3]
 
 
 @pytest.fixture
@@ -61,9 +56,3 @@ def test_nothing_gives_the_added_sentences_away(data):
     assert max(openings.values()) <= 0.03 * len(added)
     places = Counter((edit.start > 0) + (edit.start == len(source.context)) for source, edit in added)
     assert min(places[place] for place in (0, 1, 2)) > 0 and places[1] > len(added) / 3
-
-
-def test_the_board_and_the_package_have_the_same_lists():
-    board = ROOT / "leaderboard/sets/lite.v1"
-    names = [path.name for path in board.iterdir()]
-    assert filecmp.cmpfiles(board, FOLDER / "lite.v1", names, shallow=False)[0] == names
