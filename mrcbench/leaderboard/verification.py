@@ -1,6 +1,7 @@
 """Checks of a run against a suite's pinned questions, and against its model."""
 
 import dataclasses
+import math
 from collections import Counter
 from collections.abc import Iterator
 from random import SystemRandom
@@ -24,6 +25,10 @@ from mrcbench.models.readers.controls import RULES
 from mrcbench.models.settings import Runtime
 
 _RULE_QUESTIONS = 200
+_ROUNDING_LEAD = 0.5
+"""In logits. Four steps of bfloat16 at the size of a language model's largest logits."""
+_ROUNDING_ONE_IN = 4
+"""A written answer has no lead, so only the share of those that differ can be bounded."""
 
 
 class NotReproducedError(InputError):
@@ -133,9 +138,16 @@ def _gives_again(answer: Answer | None, stored: Row) -> bool:
     return stored.answer == (placeholder(str(answer)) if stored.withheld else answer)
 
 
+def _beyond_rounding(differing: dict[str, Prediction], asked: int) -> list[str]:
+    """The ids of the differing answers that low precision does not explain."""
+    written = [name for name, one in differing.items() if one.lead is None]
+    clear = [name for name, one in differing.items() if (one.lead or 0) > _ROUNDING_LEAD]
+    return clear + (written if len(written) > math.ceil(asked / _ROUNDING_ONE_IN) else [])
+
+
 def reproduce(run: Run, pins: Pins, count: int, model: str | None, runtime: Runtime) -> int:
-    """Ask the model a random sample of each task's questions, past any cache. Returns how many it was asked."""
-    asked = 0
+    """Ask the model a random sample of each task's questions, past any cache. Returns how many answers agree."""
+    same = 0
     for task in run.tasks:
         layout = pins.of(task.name)
         source = model or task.reader.source
@@ -154,12 +166,17 @@ def reproduce(run: Run, pins: Pins, count: int, model: str | None, runtime: Runt
             for one in SystemRandom().sample(examples, min(count, len(examples)))
         }
         given = {key: one for chunk in reader.read(list(sample.values()), {}) for key, one in chunk.items()}
+        differing = {
+            stored[key].id: given[query.key]
+            for key, query in sample.items()
+            if not _gives_again(_as_recorded(given[query.key], query, run.version), stored[key])
+        }
+        faulty = _beyond_rounding(differing, len(sample)) if differing and reader.is_rounded() else list(differing)
         reader.unload()
-        answers = {key: _as_recorded(given[query.key], query, run.version) for key, query in sample.items()}
-        if differing := [stored[key].id for key, answer in answers.items() if not _gives_again(answer, stored[key])]:
+        if faulty:
             raise NotReproducedError(
                 f"{run.model} on {task.name}: {len(differing)} of {len(sample)} answers differ when the model is "
-                f"asked again, such as {differing[0]}."
+                f"asked again, such as {faulty[0]}."
             )
-        asked += len(sample)
-    return asked
+        same += len(sample) - len(differing)
+    return same

@@ -132,5 +132,9 @@ class Reader(ABC):
         """What it was trained on, where that is on record."""
         return None
 
+    def is_rounded(self) -> bool:
+        """Whether it runs wholly in low precision, so that its closest calls depend on the batch and the hardware."""
+        return False
+
     def unload(self) -> None:  # noqa: B027
         """Free whatever `read` loaded."""

@@ -14,6 +14,8 @@ from mrcbench.leaderboard.pins import Pins
 from mrcbench.leaderboard.verification import NotReproducedError, reproduce
 from mrcbench.leaderboard.version1_replies import version1_answer
 from mrcbench.models.reader import Query
+from mrcbench.models.readers import prompted
+from mrcbench.models.readers.best_answer import best_of
 from mrcbench.models.settings import Runtime
 
 VERSION1_PROMPT = (
@@ -29,7 +31,7 @@ def suite(monkeypatch):
 
 def rerun(run, model=None):
     pins = Pins("own.v1", Path("sets"))
-    pins.of("sample_span", True)
+    pins.of(run.tasks[0].name, True)
     return reproduce(run, pins, 100, model, Runtime())
 
 
@@ -60,6 +62,35 @@ def test_written_answers_of_version_1_are_reproduced_and_a_trimmed_one_is_caught
     rows[0] = replace(rows[0], answer=rows[0].answer[:-2], truncated=True)
     with pytest.raises(NotReproducedError, match="1 of"):
         rerun(run)
+
+
+@pytest.mark.parametrize("dtype", ["auto", "bfloat16"])
+def test_only_a_model_in_16_bits_may_differ_in_a_few_written_answers(tiny, dtype):
+    settings = {"dtype": dtype, "max_new_tokens": 2}
+    run = mrcbench.evaluate(tiny("causal", "llama"), suite="own", reader_settings=settings)
+    rows = run.tasks[0].clean
+    rows[0] = replace(rows[0], answer="another", withheld=None)
+    if dtype == "bfloat16":
+        assert rerun(run) == len(rows) - 1
+        rows[:3] = [replace(row, answer="another", withheld=None) for row in rows[:3]]
+    with pytest.raises(NotReproducedError):
+        rerun(run)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "lead", "passes"), [("bfloat16", 0.25, True), ("bfloat16", 2.0, False), ("auto", 0.25, False)]
+)
+def test_only_a_model_in_16_bits_may_differ_in_its_close_calls(tiny, monkeypatch, dtype, lead, passes):
+    monkeypatch.setitem(SUITES.items, "own", Suite(1, 4, {"choice": Attacks(())}, ("sample_choice",)))
+    run = mrcbench.evaluate(tiny("causal", "llama"), suite="own", reader_settings={"dtype": dtype})
+    monkeypatch.setattr(prompted, "best_of", lambda *given: replace(best_of(*given), lead=lead))
+    rows = run.tasks[0].clean
+    rows[0] = replace(rows[0], answer=int(not rows[0].answer))
+    if passes:
+        assert rerun(run) == len(rows) - 1
+    else:
+        with pytest.raises(NotReproducedError, match="1 of"):
+            rerun(run)
 
 
 def test_a_refusal_names_its_cause(tiny):

@@ -85,6 +85,9 @@ class HeadReader(Reader):
     def probe(self, queries: Sequence[Query]) -> Iterator[dict[str, Prediction]]:
         return self.load().probe(queries)
 
+    def is_rounded(self) -> bool:
+        return self._weights.network.is_rounded
+
     def unload(self) -> None:
         self._weights.unload()
 

@@ -76,6 +76,9 @@ class WithoutPassage(Reader):
     def texts_shown(self, query: Query) -> list[str]:
         return self._reader.texts_shown(_blind(query))
 
+    def is_rounded(self) -> bool:
+        return self._reader.is_rounded()
+
     def unload(self) -> None:
         self._reader.unload()
 

@@ -148,6 +148,9 @@ class PromptedReader(Reader):
     def texts_shown(self, query: Query) -> list[str]:
         return [message["content"] for message in self.prompter.messages(query)]
 
+    def is_rounded(self) -> bool:
+        return isinstance(self.model, LocalModel) and self.model.weights.network.is_rounded
+
     def unload(self) -> None:
         if isinstance(self.model, LocalModel):
             self.model.weights.unload()

@@ -79,6 +79,10 @@ class Network:
         return min(self.batcher.tokens, _MOST_TOKENS_IN_A_ROW)
 
     @property
+    def is_rounded(self) -> bool:
+        return self.model.dtype.itemsize < torch.float32.itemsize or is_quantized(self.model)
+
+    @property
     def low_precision(self) -> str | None:
         """The name of the faster, rougher arithmetic that may stand in for fp32."""
         return f"{self.device.type}/{self.low_type}" if self.low_type else None
