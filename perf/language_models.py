@@ -120,13 +120,13 @@ def compare(model, device, works, questions, seconds):
 @click.option("--model", "models", multiple=True, default=MODELS)
 @click.option("--work", "works", multiple=True, default=list(WORKS), type=click.Choice(list(WORKS)))
 @click.option("--device", default="cpu", help="For mrcbench and the harness.")
-@click.option("--questions", type=int, help="Clean questions in each work: 80, or 6 from a billion parameters up.")
+@click.option("--questions", type=int, help="Clean questions in each work: 64, or 6 from a billion parameters up.")
 @click.option("--seconds", type=float, help="About how long a peer reads each work, after its trial: 5, or 10.")
 def main(models, works, device, questions, seconds):
     for model in models:
         is_large = Checkpoint(model).count_parameters() >= LARGE_MODEL_PARAMETERS
         # A small model's job has to be long enough for the precision guard, as that of a whole suite is.
-        usual_questions, usual_seconds = (6, 10) if is_large else (80, 5)
+        usual_questions, usual_seconds = (6, 10) if is_large else (64, 5)
         rows = list(compare(model, device, works, questions or usual_questions, seconds or usual_seconds))
         print(f"\n{model}\n")
         show(rows, ["work", "way", "questions", "a second", "answers unlike fp32's", "ratio to the fastest peer"])
