@@ -10,8 +10,8 @@ from perf.timing import empty_cache, show, timed
 EVAL = "eval --model distilbert --task squad --attack charswap --limit 500 --out run"
 COMMANDS = ["--help", "list tasks", "list attacks", "compare run run", EVAL]
 BOARD = Path(__file__).parents[1] / "leaderboard"
-ON_THE_BOARD = [("generate-attacks", "--suite=lite")]
-ON_THE_BOARD += [("leaderboard", *words, "--board", BOARD) for words in (["verify"], ["build", "--check"])]
+TIMED_ONCE = [("generate-attacks", "--suite=lite")]
+TIMED_ONCE += [("leaderboard", *words, "--board", BOARD) for words in (["verify"], ["build", "--check"])]
 
 
 def main():
@@ -25,7 +25,7 @@ def main():
 
         rows = [[f"{EVAL} (from nothing)", seconds("-m", "mrcbench", *EVAL.split(), tries=1)]]
         rows += [[command, seconds("-m", "mrcbench", *command.split())] for command in COMMANDS]
-        rows += [[" ".join(words[:2]), seconds("-m", "mrcbench", *words, tries=1)] for words in ON_THE_BOARD]
+        rows += [[" ".join(words[:2]), seconds("-m", "mrcbench", *words, tries=1)] for words in TIMED_ONCE]
         torch = seconds("-c", "import torch")
     show([[*row, row[1] / torch] for row in rows], ["command", "seconds", "share of importing torch"])
 

@@ -10,7 +10,6 @@ import shutil
 from typing import NamedTuple
 
 import click
-import torch
 
 import mrcbench
 from mrcbench.models.checkpoints.files import Checkpoint
@@ -54,8 +53,7 @@ def read_ours(model, dtype, device, task, scoring, queries):
     list(reader.read([Query(task.form, "A passage.", "A question?", queries[0].options)], {}))
     chunks, seconds = timed(list, reader.read(queries, {}))
     found = {key: prediction for chunk in chunks for key, prediction in chunk.items()}
-    is_fp32 = reader.model.weights.network.model.dtype == torch.float32
-    is_exact = is_fp32 and not any(one.low_precision for one in found.values())
+    is_exact = not reader.is_rounded() and not any(one.low_precision for one in found.values())
     reader.unload()
     gc.collect()  # A large model's copies would not fit side by side.
     return {query: found[query.key] for query in queries}, len(queries) / seconds, is_exact, reader.prompter
